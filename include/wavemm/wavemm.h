@@ -1,0 +1,156 @@
+/** @file
+ * The C interface of wavemm: D = alpha * A * B + beta * C.
+ *
+ * Every function may be called from any thread, and none aborts or exits. Structs that begin with
+ * `size` grow at their end from release to release; `size` says which fields the caller knows.
+ */
+#ifndef WAVEMM_WAVEMM_H
+#define WAVEMM_WAVEMM_H
+
+// NOLINTBEGIN(modernize-*,performance-enum-size): this header is C.
+#include <stddef.h>
+#include <stdint.h>
+
+#define WAVEMM_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** How a call ended. After a failure, wavemm_last_error() names the cause. */
+typedef int32_t wavemm_status;
+enum {
+  WAVEMM_SUCCESS = 0,
+  WAVEMM_INVALID_ARGUMENT = 1, /**< The call is wrong on any device. D is untouched. */
+  WAVEMM_UNSUPPORTED = 2,      /**< The call is valid, but this device cannot run it. */
+  WAVEMM_UNAVAILABLE = 3,      /**< A device, driver or compiler is missing. */
+  WAVEMM_OUT_OF_MEMORY = 4,
+  WAVEMM_DEVICE_ERROR = 5, /**< The driver or the kernel compiler reported a failure. */
+  WAVEMM_INTERNAL_ERROR = 6
+};
+
+/** The type of a matrix's elements. */
+typedef int32_t wavemm_type;
+enum { WAVEMM_F32 = 1, WAVEMM_F64 = 2, WAVEMM_F16 = 3, WAVEMM_BF16 = 4 };
+
+/** Where a product runs. */
+typedef int32_t wavemm_backend;
+enum {
+  WAVEMM_BACKEND_AUTO = 0, /**< Where D lives: the GPU that owns it, else the CPU. */
+  WAVEMM_BACKEND_CPU = 1,
+  WAVEMM_BACKEND_CUDA = 2,
+  WAVEMM_BACKEND_HIP = 3,
+  WAVEMM_BACKEND_OPENCL = 4,
+  WAVEMM_BACKEND_SIM = 5
+};
+
+/** A batch of matrices. Element (i, j) of matrix b is
+ * `data[i * row_stride + j * col_stride + b * batch_stride]`. Strides count elements, and may be
+ * negative, or zero on an input. */
+typedef struct wavemm_matrix {
+  const void* data;
+  wavemm_type type;
+  uint32_t flags; /**< Must be 0. */
+  int64_t rows, cols;
+  int64_t batches; /**< An input with 1 serves every matrix of D. */
+  int64_t row_stride, col_stride, batch_stride;
+} wavemm_matrix;
+
+/** D = alpha * A * B + beta * C. A and B share a type, and so do C and D. Sums are taken in f32,
+ * or in f64 for f64. Start from wavemm_product(). */
+typedef struct wavemm_problem {
+  size_t size;
+  wavemm_matrix a; /**< m x k. Not read if alpha is 0. */
+  wavemm_matrix b; /**< k x n. Not read if alpha is 0. */
+  wavemm_matrix c; /**< m x n. Ignored if beta is 0. May be exactly D. */
+  wavemm_matrix d; /**< m x n. The only memory that is written. */
+  double alpha, beta;
+} wavemm_problem;
+
+/** How to run a problem. Zero is the default of every field but `size`. */
+typedef struct wavemm_options {
+  size_t size;
+  wavemm_backend backend;
+  void* stream; /**< A cudaStream_t. GPU calls are queued on it; CPU calls finish before return. */
+  /** GPU scratch memory. If set, the call allocates none and picks a plan that fits. */
+  void* workspace;
+  size_t workspace_bytes;
+  const char* plan; /**< A plan from wavemm_list_plans(), in place of the default. */
+} wavemm_options;
+
+/** One way to run a problem. */
+typedef struct wavemm_plan_info {
+  size_t size;
+  const char* text;       /**< One line, valid as wavemm_options::plan. */
+  size_t workspace_bytes; /**< The workspace that this plan needs. */
+} wavemm_plan_info;
+
+typedef struct wavemm_device_info {
+  size_t size;
+  wavemm_backend backend;
+  int32_t index;    /**< The device's number within its back end. */
+  const char* name; /**< "NVIDIA H100 80GB HBM3" */
+  const char* arch; /**< "sm_90a", "avx512" */
+  size_t memory_bytes;
+  int32_t units; /**< Multiprocessors, or CPU threads. */
+  /** If not 0, the matrix units add 16-bit products this many at a time and round each partial sum
+   * toward zero, not to nearest. */
+  int32_t truncating_sum_step;
+} wavemm_device_info;
+
+/** Runs a problem. `options` may be NULL. */
+WAVEMM_API wavemm_status wavemm_matmul(const wavemm_problem* problem,
+                                       const wavemm_options* options);
+
+/** Does the one-time work of wavemm_matmul(), such as compiling kernels, and touches no operand. */
+WAVEMM_API wavemm_status wavemm_prepare(const wavemm_problem* problem,
+                                        const wavemm_options* options);
+
+/** Calls `visit` with each plan that wavemm_matmul() accepts for these arguments, the one that it
+ * would use first. An empty D has none. The info is valid during the visit. */
+WAVEMM_API wavemm_status wavemm_list_plans(const wavemm_problem* problem,
+                                           const wavemm_options* options,
+                                           void (*visit)(const wavemm_plan_info*, void* user),
+                                           void* user);
+
+/** Calls `visit` with each device of a back end, or fails and says why there is none.
+ * WAVEMM_BACKEND_AUTO lists all usable devices, GPUs first. The info is valid during the visit. */
+WAVEMM_API wavemm_status wavemm_list_devices(wavemm_backend backend,
+                                             void (*visit)(const wavemm_device_info*, void* user),
+                                             void* user);
+
+/** The message of this thread's latest failure. Valid until its next failure. */
+WAVEMM_API const char* wavemm_last_error(void);
+
+/** "auto", "cpu", "cuda" and so on; NULL past the last back end. */
+WAVEMM_API const char* wavemm_backend_name(wavemm_backend backend);
+
+/** The library's version, as "major.minor.patch". */
+WAVEMM_API const char* wavemm_version(void);
+
+/** One matrix whose rows start `ld` elements apart. */
+static inline wavemm_matrix wavemm_row_major(const void* data, wavemm_type type, int64_t rows,
+                                             int64_t cols, int64_t ld) {
+  const wavemm_matrix matrix = {data, type, 0, rows, cols, 1, ld, 1, 0};
+  return matrix;
+}
+
+/** One matrix whose columns start `ld` elements apart. */
+static inline wavemm_matrix wavemm_col_major(const void* data, wavemm_type type, int64_t rows,
+                                             int64_t cols, int64_t ld) {
+  const wavemm_matrix matrix = {data, type, 0, rows, cols, 1, 1, ld, 0};
+  return matrix;
+}
+
+/** D = A * B. C starts as D, so setting `beta` accumulates in place. */
+static inline wavemm_problem wavemm_product(wavemm_matrix a, wavemm_matrix b, wavemm_matrix d) {
+  const wavemm_problem problem = {sizeof(wavemm_problem), a, b, d, d, 1.0, 0.0};
+  return problem;
+}
+
+#ifdef __cplusplus
+}
+#endif
+// NOLINTEND(modernize-*,performance-enum-size)
+
+#endif

@@ -1,0 +1,200 @@
+/** @file
+ * The C++20 interface of wavemm, a thin layer over wavemm.h.
+ *
+ *     wavemm::matmul(row_major(a, m, k), row_major(b, k, n), row_major(d, m, n));
+ */
+#pragma once
+
+#include <wavemm/wavemm.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+// NOLINTBEGIN(bugprone-reserved-identifier): CUDA's names.
+struct __half;
+struct __nv_bfloat16;
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace wavemm {
+
+/// What every function here throws.
+class Error : public std::runtime_error {
+ public:
+  Error(wavemm_status status, const std::string& message)
+      : std::runtime_error(message), status_(status) {}
+  [[nodiscard]] wavemm_status status() const noexcept { return status_; }
+
+ private:
+  wavemm_status status_;
+};
+
+/// The bits of an IEEE half-precision number.
+struct f16 {
+  std::uint16_t bits;
+};
+/// The bits of a bfloat16 number.
+struct bf16 {
+  std::uint16_t bits;
+};
+
+/// The wavemm_type of a C++ type, or 0. Specialise it for element types of your own.
+template <class T>
+inline constexpr wavemm_type type_of = 0;
+template <>
+inline constexpr wavemm_type type_of<float> = WAVEMM_F32;
+template <>
+inline constexpr wavemm_type type_of<double> = WAVEMM_F64;
+template <>
+inline constexpr wavemm_type type_of<f16> = WAVEMM_F16;
+template <>
+inline constexpr wavemm_type type_of<bf16> = WAVEMM_BF16;
+template <>
+inline constexpr wavemm_type type_of<__half> = WAVEMM_F16;
+template <>
+inline constexpr wavemm_type type_of<__nv_bfloat16> = WAVEMM_BF16;
+
+template <class T>
+concept Element = type_of<std::remove_const_t<T>> != 0;
+
+/// A matrix, or a batch of them, in memory that the caller owns. See wavemm_matrix.
+template <Element T>
+struct View {
+  T* data = nullptr;
+  std::int64_t rows = 0, cols = 0;
+  std::int64_t row_stride = 0, col_stride = 0;
+  std::int64_t batches = 1, batch_stride = 0;
+
+  [[nodiscard]] View transposed() const {
+    return {data, cols, rows, col_stride, row_stride, batches, batch_stride};
+  }
+
+  /// `count` matrices like this one, `stride` elements apart.
+  [[nodiscard]] View batched(std::int64_t count, std::int64_t stride) const {
+    return {data, rows, cols, row_stride, col_stride, count, stride};
+  }
+
+  operator wavemm_matrix() const {
+    constexpr wavemm_type type = type_of<std::remove_const_t<T>>;
+    return {data, type, 0, rows, cols, batches, row_stride, col_stride, batch_stride};
+  }
+};
+
+/// Rows start `ld` elements apart; by default they are packed.
+template <Element T>
+View<T> row_major(T* data, std::int64_t rows, std::int64_t cols,
+                  std::optional<std::int64_t> ld = {}) {
+  return {data, rows, cols, ld.value_or(cols), 1};
+}
+
+/// Columns start `ld` elements apart; by default they are packed.
+template <Element T>
+View<T> col_major(T* data, std::int64_t rows, std::int64_t cols,
+                  std::optional<std::int64_t> ld = {}) {
+  return {data, rows, cols, 1, ld.value_or(rows)};
+}
+
+/// The optional arguments of matmul(). See wavemm_problem and wavemm_options.
+struct Options {
+  double alpha = 1;
+  double beta = 0;
+  std::optional<wavemm_matrix> c = std::nullopt;  ///< D, if not given.
+  wavemm_backend backend = WAVEMM_BACKEND_AUTO;
+  void* stream = nullptr;
+  void* workspace = nullptr;
+  std::size_t workspace_bytes = 0;
+  const char* plan = nullptr;
+};
+
+/// See wavemm_plan_info.
+struct PlanInfo {
+  explicit PlanInfo(const wavemm_plan_info& info)
+      : text(info.text), workspace_bytes(info.workspace_bytes) {}
+
+  std::string text;
+  std::size_t workspace_bytes;
+};
+
+/// See wavemm_device_info.
+struct DeviceInfo {
+  DeviceInfo() = default;
+  explicit DeviceInfo(const wavemm_device_info& info)
+      : backend(info.backend),
+        index(info.index),
+        name(info.name),
+        arch(info.arch),
+        memory_bytes(info.memory_bytes),
+        units(info.units),
+        truncating_sum_step(info.truncating_sum_step) {}
+
+  wavemm_backend backend = WAVEMM_BACKEND_CPU;
+  int index = 0;
+  std::string name;
+  std::string arch;
+  std::size_t memory_bytes = 0;
+  int units = 0;
+  int truncating_sum_step = 0;
+};
+
+/// Throws the failure that a C function has just returned.
+inline void check(wavemm_status status) {
+  if (status != WAVEMM_SUCCESS) throw Error(status, wavemm_last_error());
+}
+
+namespace detail {
+
+struct Arguments {
+  Arguments(const wavemm_matrix& a, const wavemm_matrix& b, const wavemm_matrix& d,
+            const Options& o)
+      : problem{sizeof(wavemm_problem), a, b, o.c.value_or(d), d, o.alpha, o.beta},
+        options{sizeof(wavemm_options), o.backend, o.stream, o.workspace,
+                o.workspace_bytes,      o.plan} {}
+
+  wavemm_problem problem;
+  wavemm_options options;
+};
+
+template <class Item>
+inline constexpr auto append = [](const auto* info, void* items) {
+  static_cast<std::vector<Item>*>(items)->emplace_back(*info);
+};
+
+}  // namespace detail
+
+/// D = alpha * A * B + beta * C, on the device where D lives.
+template <Element T>
+  requires(!std::is_const_v<T>)
+void matmul(const wavemm_matrix& a, const wavemm_matrix& b, const View<T>& d,
+            const Options& options = {}) {
+  const detail::Arguments call(a, b, d, options);
+  check(wavemm_matmul(&call.problem, &call.options));
+}
+
+/// See wavemm_prepare().
+inline void prepare(const wavemm_matrix& a, const wavemm_matrix& b, const wavemm_matrix& d,
+                    const Options& options = {}) {
+  const detail::Arguments call(a, b, d, options);
+  check(wavemm_prepare(&call.problem, &call.options));
+}
+
+/// See wavemm_list_plans().
+inline std::vector<PlanInfo> plans(const wavemm_matrix& a, const wavemm_matrix& b,
+                                   const wavemm_matrix& d, const Options& options = {}) {
+  const detail::Arguments call(a, b, d, options);
+  std::vector<PlanInfo> found;
+  check(wavemm_list_plans(&call.problem, &call.options, detail::append<PlanInfo>, &found));
+  return found;
+}
+
+/// See wavemm_list_devices().
+inline std::vector<DeviceInfo> devices(wavemm_backend backend = WAVEMM_BACKEND_AUTO) {
+  std::vector<DeviceInfo> found;
+  check(wavemm_list_devices(backend, detail::append<DeviceInfo>, &found));
+  return found;
+}
+
+}  // namespace wavemm

@@ -1,0 +1,36 @@
+# The library is built from parts. wavemm_internal holds them all, for tests of the insides.
+add_library(wavemm SHARED)
+add_library(wavemm::wavemm ALIAS wavemm)
+add_library(wavemm_internal STATIC)
+
+add_library(wavemm_private INTERFACE)
+target_include_directories(wavemm_private INTERFACE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
+target_link_libraries(wavemm_private INTERFACE
+  fmt::fmt-header-only Threads::Threads ${CMAKE_DL_LIBS} wavemm_warnings)
+target_link_libraries(wavemm_internal PUBLIC wavemm_private)
+
+function(wavemm_add_part name)
+  add_library(wavemm_${name} OBJECT ${ARGN})
+  target_link_libraries(wavemm_${name} PUBLIC wavemm_private)
+  set_target_properties(wavemm_${name} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_link_libraries(wavemm PRIVATE wavemm_${name})
+  target_link_libraries(wavemm_internal PRIVATE wavemm_${name})
+endfunction()
+
+# Programs that open vendor libraries themselves link this part too.
+wavemm_add_part(loader core/shared_library.cpp)
+wavemm_add_part(core core/log.cpp core/overlap.cpp core/plan.cpp core/plan_cache.cpp core/problem.cpp)
+wavemm_add_part(api api/backends.cpp api/c_api.cpp api/call.cpp)
+target_compile_definitions(wavemm_api PRIVATE WAVEMM_VERSION="${PROJECT_VERSION}")
+add_subdirectory(cpu)
+add_subdirectory(gpu)
+
+target_include_directories(wavemm PUBLIC ${PROJECT_SOURCE_DIR}/include)
+# nodelete: worker threads and fork handlers run this code until the process ends.
+target_link_options(wavemm PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map LINKER:-z,nodelete)
+set_target_properties(wavemm PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,77 @@
+#include "api/call.hpp"
+
+#include "api/backends.hpp"
+#include "core/error.hpp"
+#include "core/log.hpp"
+#include "core/plan_cache.hpp"
+
+namespace wavemm {
+
+Call::Call(const wavemm_problem& problem, const wavemm_options& options)
+    : as_given_(checked(problem)),
+      problem_(normalised(as_given_)),
+      options_(options),
+      device_(problem_.empty() ? nullptr : &device_for(as_given_, options.backend)) {
+  if (options.workspace == nullptr && options.workspace_bytes != 0) {
+    fail(WAVEMM_INVALID_ARGUMENT, "workspace is null, but workspace_bytes is {}",
+         options.workspace_bytes);
+  }
+}
+
+void Call::run() const {
+  if (device_ == nullptr) {
+    if (logging()) log_line(to_string(as_given_) + " | empty");
+    return;
+  }
+  const Plan preferred = plan();
+  try {
+    run(preferred);
+  } catch (const Error& error) {
+    const bool can_use_less = options_.plan == nullptr && workspace_bytes(preferred) > 0;
+    if (error.status() != WAVEMM_OUT_OF_MEMORY || !can_use_less) throw;
+    run(default_plan(*device_, problem_, 0));
+  }
+}
+
+void Call::prepare() const {
+  if (device_ != nullptr) device_->prepare(problem_, plan());
+}
+
+std::vector<Plan> Call::plans() const {
+  if (device_ == nullptr) return {};
+  std::vector<Plan> found{plan()};
+  for (const Plan& other : device_->plans(problem_)) {
+    if (other != found[0] && workspace_bytes(other) <= workspace_limit()) found.push_back(other);
+  }
+  return found;
+}
+
+std::size_t Call::workspace_bytes(const Plan& plan) const {
+  return device_->workspace_bytes(problem_, plan);
+}
+
+Plan Call::plan() const {
+  if (options_.plan == nullptr) return default_plan(*device_, problem_, workspace_limit());
+  const Plan given = parse_plan(options_.plan);
+  device_->check(problem_, given);
+  if (workspace_bytes(given) > workspace_limit()) {
+    fail(WAVEMM_INVALID_ARGUMENT, "plan needs {} bytes of workspace, but workspace_bytes is {}",
+         workspace_bytes(given), workspace_limit());
+  }
+  return given;
+}
+
+std::size_t Call::workspace_limit() const {
+  return options_.workspace != nullptr ? options_.workspace_bytes : kAnyWorkspace;
+}
+
+void Call::run(const Plan& plan) const {
+  if (logging()) {
+    const DeviceInfo& info = device_->info();
+    log_line(fmt::format("{} | {}:{} | {}", to_string(as_given_), backend_name(info.backend),
+                         info.index, to_string(plan)));
+  }
+  device_->run(problem_, plan, {.stream = options_.stream, .workspace = options_.workspace});
+}
+
+}  // namespace wavemm

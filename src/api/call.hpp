@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "core/device.hpp"
+
+namespace wavemm {
+
+/// The one way from a front door to a back end: check, normalise, find the device, plan.
+class Call {
+ public:
+  Call(const wavemm_problem& problem, const wavemm_options& options);
+
+  void run() const;
+  void prepare() const;
+
+  /// The plans that fit the workspace, the one that run() takes first.
+  [[nodiscard]] std::vector<Plan> plans() const;
+  [[nodiscard]] std::size_t workspace_bytes(const Plan& plan) const;
+
+ private:
+  [[nodiscard]] Plan plan() const;
+  [[nodiscard]] std::size_t workspace_limit() const;
+  void run(const Plan& plan) const;
+
+  Problem as_given_;
+  Problem problem_;
+  const wavemm_options& options_;
+  Device* device_;  ///< Null for an empty problem.
+};
+
+}  // namespace wavemm

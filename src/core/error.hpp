@@ -1,0 +1,18 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <utility>
+#include <wavemm/wavemm.hpp>
+
+namespace wavemm {
+
+/// Throws an Error, which the C interface turns into a status and a message.
+template <class... Args>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(wavemm_status status,
+                                                 fmt::format_string<Args...> message,
+                                                 Args&&... args) {
+  throw Error(status, fmt::format(message, std::forward<Args>(args)...));
+}
+
+}  // namespace wavemm

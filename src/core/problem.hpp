@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/types.hpp"
+
+namespace wavemm {
+
+/// Strides count elements. Along a dimension of size 1, the stride is 0.
+struct Operand {
+  void* data = nullptr;
+  Type type = Type::f32;
+  std::int64_t row_stride = 0, col_stride = 0, batch_stride = 0;
+
+  [[nodiscard]] Operand transposed() const {
+    return {data, type, col_stride, row_stride, batch_stride};
+  }
+  bool operator==(const Operand&) const = default;
+};
+
+/// D = alpha * A * B + beta * C, checked. A is m x k and B is k x n.
+///
+/// A and B share a type; so do C and D. D is f64 if and only if A is. An operand that must not be
+/// read has no data and no strides: C if beta is 0; A and B if k is 0, which alpha = 0 becomes.
+/// C is either exactly D or apart from it.
+struct Problem {
+  std::int64_t m = 0, n = 0, k = 0, batches = 0;
+  Operand a, b, c, d;
+  double alpha = 1, beta = 0;
+
+  [[nodiscard]] bool empty() const { return m == 0 || n == 0 || batches == 0; }
+  [[nodiscard]] bool reads_c() const { return c.data != nullptr; }
+
+  /// The same work, as D' = B' * A'.
+  [[nodiscard]] Problem transposed() const {
+    return {n,     m,   k, batches, b.transposed(), a.transposed(), c.transposed(), d.transposed(),
+            alpha, beta};
+  }
+  bool operator==(const Problem&) const = default;
+};
+
+/// Checks the caller's arguments. Throws an Error that names the one at fault.
+Problem checked(const wavemm_problem& arguments);
+
+/// The orientation that back ends see: n is the dimension along which D is densest. A vector D is
+/// therefore one row.
+Problem normalised(const Problem& problem);
+
+std::string to_string(const Problem& problem);
+
+}  // namespace wavemm

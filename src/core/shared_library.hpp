@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+namespace wavemm {
+
+/// A library opened at run time. It stays open until the process ends.
+class SharedLibrary {
+ public:
+  /// Takes the first of `names` that the process has loaded already, or else the first that opens.
+  /// If none does, throws WAVEMM_UNAVAILABLE with `advice` and the loader's reason.
+  SharedLibrary(std::span<const std::string> names, const std::string& advice);
+
+  /// Throws WAVEMM_UNAVAILABLE, with the same advice, if the library lacks the symbol.
+  template <class Function>
+  void bind(Function*& function, const char* symbol) const {
+    function = reinterpret_cast<Function*>(address_of(symbol));
+  }
+
+  [[nodiscard]] std::string path() const;
+
+ private:
+  [[nodiscard]] void* address_of(const char* symbol) const;
+
+  void* handle_ = nullptr;
+  std::string advice_;
+};
+
+}  // namespace wavemm

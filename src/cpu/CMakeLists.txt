@@ -1,0 +1,1 @@
+wavemm_add_part(cpu device.cpp)

@@ -1,0 +1,1 @@
+wavemm_add_part(gpu cuda_api.cpp devices.cpp)
