@@ -1,1 +1,2 @@
-wavemm_add_part(gpu cuda_api.cpp devices.cpp)
+wavemm_add_part(cuda_api cuda_api.cpp)
+wavemm_add_part(gpu devices.cpp)
