@@ -1,15 +1,27 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# One GoogleTest program, build/tests/NAME-tests.
+# Gives CTest the tests of NAME-tests, with a kernel cache that is not the user's.
+# Takes the arguments of gtest_discover_tests.
+function(wavemm_discover_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PROPERTIES")
+  gtest_discover_tests(${name}-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    ${arg_UNPARSED_ARGUMENTS}
+    PROPERTIES ${arg_PROPERTIES}
+      ENVIRONMENT_MODIFICATION WAVEMM_CACHE_DIR=set:${PROJECT_BINARY_DIR}/kernel-cache)
+endfunction()
+
+# One GoogleTest program, build/tests/NAME-tests. With NO_DISCOVERY, the caller gives it to CTest.
 function(wavemm_add_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_DISCOVERY" "" "SOURCES;LIBRARIES")
   add_executable(${name}-tests ${arg_SOURCES})
   target_link_libraries(${name}-tests PRIVATE
     ${arg_LIBRARIES} GTest::gmock GTest::gtest_main wavemm_warnings)
   set_target_properties(${name}-tests PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  gtest_discover_tests(${name}-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  if(NOT arg_NO_DISCOVERY)
+    wavemm_discover_tests(${name})
+  endif()
 endfunction()
 
 foreach(folder bench conformance core cpu gpu harness)

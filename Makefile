@@ -1,0 +1,52 @@
+# Short names for the CMake presets. Each target first installs whatever it lacks.
+JOBS ?= $(shell nproc)
+
+# These two are expanded late, when scripts/setup.sh has run.
+COMPILER = $(if $(shell scripts/setup.sh needs-gcc-12 && echo yes),CXX=g++-12)
+FETCHED_NVRTC = $(foreach file,$(shell ls build/nvrtc/libnvrtc.so.* 2>/dev/null),\
+                  WAVEMM_NVRTC="$$PWD/$(file)")
+
+configure = $(COMPILER) cmake --preset $(1) --log-level=WARNING
+build = $(call configure,$(1)) && cmake --build --preset $(1) -j $(JOBS) $(2)
+ctest = $(FETCHED_NVRTC) ctest --preset $(1) -j $(JOBS)
+
+VARIANTS = test-asan test-tsan test-clang
+.PHONY: all run test test-full test-slow $(VARIANTS) test-no-toolkit lint setup clean
+.NOTPARALLEL:
+
+all: setup
+	$(call build,release,--target wavemm wavemm-bench)
+
+run: all
+	build/wavemm-bench --yaml bench/demo.yaml --verify
+
+test: setup
+	$(call build,release)
+	$(call ctest,release)
+
+test-full: test test-slow test-no-toolkit $(VARIANTS)
+
+test-slow: setup
+	$(call build,release)
+	$(call ctest,slow)
+
+$(VARIANTS): test-%: setup
+	$(if $(filter clang,$*),scripts/setup.sh clang)
+	$(call build,$*)
+	$(call ctest,$*)
+
+test-no-toolkit: setup
+	$(call build,no-toolkit)
+	scripts/check-library.sh build/no-toolkit/libwavemm.so
+	build/no-toolkit/wavemm-bench --info
+
+# clang-tidy reads the release build's compile commands and generated files.
+lint: all
+	scripts/setup.sh lint
+	JOBS=$(JOBS) scripts/lint.sh
+
+setup:
+	@scripts/setup.sh build
+
+clean:
+	rm -rf build

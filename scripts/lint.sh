@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Formatting and static checks of every source file. `make lint` provides the tools and the build.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# each PATHSPEC... -- COMMAND...: runs the command on the matching files, if there are any.
+each() {
+  local pathspecs=()
+  while [[ $1 != -- ]]; do
+    pathspecs+=("$1")
+    shift
+  done
+  git ls-files -z --cached --others --exclude-standard -- "${pathspecs[@]}" |
+    xargs -0 --no-run-if-empty "${@:2}"
+}
+
+status=0
+# Every check runs, so that one pass shows all there is to mend.
+check() {
+  echo "== $1"
+  each "${@:2}" || status=1
+}
+
+check clang-format '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh' -- clang-format-22 --dry-run --Werror
+check shellcheck '*.sh' .ci/run -- shellcheck
+
+if [[ -n $(each '*.py' -- echo) ]]; then
+  scripts/setup.sh python-lint
+  export PYTHONPATH=$PWD/build/python-lint PATH=$PWD/build/python-lint/bin:$PATH
+  check 'ruff check' '*.py' -- ruff check --cache-dir build/ruff
+  check 'ruff format' '*.py' -- ruff format --cache-dir build/ruff --diff
+  check mypy '*.py' ':!tests/' -- mypy --cache-dir build/mypy --strict
+fi
+
+check 'clang-tidy, device code' 'kernels/*.cu' -- -I FILE clang-tidy-22 --quiet FILE -- \
+  -x cuda --cuda-device-only -nocudainc -nocudalib --cuda-gpu-arch=sm_90a -std=c++17 -I.
+check 'clang-tidy, host code' '*.c' '*.cpp' -- -n 1 -P "${JOBS:-1}" clang-tidy-22 --quiet -p build \
+  --extra-arg=-Wno-unknown-warning-option
+exit "$status"

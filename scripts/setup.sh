@@ -1,0 +1,108 @@
+#!/usr/bin/env bash
+# Installs what a Makefile target needs and this machine lacks. With nothing missing, does nothing.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+missing=()
+
+# need PACKAGE PROBE...: notes the Debian package unless the probe succeeds.
+need() {
+  "${@:2}" >/dev/null 2>&1 || missing+=("$1")
+}
+
+has_header() {
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -E -x c++ -
+}
+
+# Ubuntu 22.04 defaults to GCC 11, and has 12 beside it.
+needs_gcc_12() {
+  [[ -z ${CXX:-} ]] && command -v g++ >/dev/null && (($(g++ -dumpversion | cut -d. -f1) < 12))
+}
+
+install_missing() {
+  ((${#missing[@]} > 0)) || return 0
+  local as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  if ! command -v apt-get >/dev/null || ! command -v "${as_root[0]:-true}" >/dev/null; then
+    echo "Install these packages (Debian's names), then run make again: ${missing[*]}" >&2
+    exit 1
+  fi
+  echo "Installing ${missing[*]}"
+  # One unreachable third-party source fails the update, yet the install can still succeed.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  missing=()
+}
+
+# pip_install FOLDER REQUIREMENT...: into a folder of its own, leaving the system's Python alone.
+pip_install() {
+  need python3-pip python3 -m pip --version
+  install_missing
+  echo "Fetching ${*:2}"
+  python3 -m pip install --quiet --upgrade --only-binary :all: --target "$@"
+}
+
+# Looks where the library does.
+has_nvrtc() {
+  [[ -n ${WAVEMM_NVRTC:-} ]] && return
+  local folders folder
+  IFS=: read -ra folders <<<"${LD_LIBRARY_PATH:-}"
+  for folder in "${folders[@]}" "${CUDA_HOME:-}/lib64" /usr/local/cuda/lib64 build/nvrtc; do
+    [[ -e $folder/libnvrtc.so.13 || -e $folder/libnvrtc.so.12 ]] && return
+  done
+  [[ $(PATH=$PATH:/sbin ldconfig -p) =~ libnvrtc\.so\.1[23] ]]
+}
+
+# NVRTC compiles the GPU kernels: for use where there is a driver, and for checking them in CI.
+provide_nvrtc() {
+  has_nvrtc && return
+  local driver wheel=nvidia-cuda-nvrtc==13.0.88
+  if driver=$(nvidia-smi --query-gpu=driver_version --format=csv,noheader 2>/dev/null); then
+    ((${driver%%.*} >= 580)) || wheel=nvidia-cuda-nvrtc-cu12==12.9.86
+  elif [[ -z ${CI:-} ]]; then
+    return 0
+  fi
+  local staging=build/nvrtc-staging
+  pip_install "$staging/wheel" "$wheel"
+  mv "$staging"/wheel/nvidia/*/lib/libnvrtc{,-builtins}.so.* "$staging"
+  rm -rf "$staging/wheel" build/nvrtc
+  mv "$staging" build/nvrtc
+}
+
+case ${1:-} in
+  build)
+    need g++ command -v "${CXX:-c++}"
+    need make command -v make
+    need cmake command -v cmake
+    need ninja-build command -v ninja
+    need libfmt-dev has_header fmt/format.h
+    need nlohmann-json3-dev has_header nlohmann/json.hpp
+    need libcli11-dev has_header CLI/CLI.hpp
+    need libyaml-cpp-dev has_header yaml-cpp/yaml.h
+    need libgtest-dev has_header gtest/gtest.h
+    need libgmock-dev has_header gmock/gmock.h
+    install_missing
+    if needs_gcc_12; then need g++-12 command -v g++-12; fi
+    install_missing
+    provide_nvrtc
+    ;;
+  clang)
+    need clang-22 command -v clang++-22
+    install_missing
+    ;;
+  lint)
+    for tool in git clang-format-22 clang-tidy-22 shellcheck; do
+      need "$tool" command -v "$tool"
+    done
+    install_missing
+    ;;
+  python-lint)
+    [[ -e build/python-lint/bin/mypy ]] || pip_install build/python-lint ruff==0.17.8 mypy==2.5.0
+    ;;
+  needs-gcc-12) needs_gcc_12 ;;
+  *)
+    echo "usage: $0 build|clang|lint|python-lint|needs-gcc-12" >&2
+    exit 2
+    ;;
+esac
