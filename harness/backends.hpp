@@ -1,0 +1,11 @@
+// The implementations behind open_device().
+#pragma once
+
+#include "harness/device.hpp"
+
+namespace wavemm::harness {
+
+std::unique_ptr<Device> open_cpu_device(const DeviceInfo& info);
+std::unique_ptr<Device> open_cuda_device(const DeviceInfo& info);
+
+}  // namespace wavemm::harness

@@ -1,0 +1,19 @@
+#include "harness/device.hpp"
+
+#include "core/error.hpp"
+#include "harness/backends.hpp"
+
+namespace wavemm::harness {
+
+std::unique_ptr<Device> open_device(const DeviceInfo& info) {
+  switch (info.backend) {
+    case WAVEMM_BACKEND_CPU:
+      return open_cpu_device(info);
+    case WAVEMM_BACKEND_CUDA:
+      return open_cuda_device(info);
+    default:
+      fail(WAVEMM_UNSUPPORTED, "the harness cannot drive the back end of {}", info.name);
+  }
+}
+
+}  // namespace wavemm::harness
