@@ -1,1 +1,11 @@
-wavemm_add_part(cpu device.cpp)
+wavemm_add_part(cpu device.cpp loop_nest.cpp machine.cpp planner.cpp pool.cpp scratch.cpp)
+
+# One object for each instruction set, and the only code that is compiled with its flags.
+wavemm_add_part(cpu_isa isa/portable.cpp)
+target_compile_options(wavemm_cpu_isa PRIVATE -fno-exceptions)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  target_sources(wavemm_cpu_isa PRIVATE isa/avx2.cpp isa/avx512.cpp)
+  set_source_files_properties(isa/avx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mf16c")
+  set_source_files_properties(isa/avx512.cpp PROPERTIES
+    COMPILE_OPTIONS "-mavx512f;-mavx512bw;-mavx512vl;-mfma")
+endif()

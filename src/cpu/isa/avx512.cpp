@@ -1,0 +1,59 @@
+// AVX-512 F, BW and VL.
+#include <immintrin.h>
+
+#include "cpu/isa/instantiate.hpp"
+
+namespace wavemm::cpu {
+namespace {
+
+struct Avx512 {
+  static constexpr int kBytes = 64;
+  static constexpr int kRegisters = 32;
+  using Floats = Vector<float, 16>;
+  using Doubles = Vector<double, 8>;
+  using Halves = Vector<std::uint16_t, 16>;
+  using Words = Vector<std::uint32_t, 16>;
+
+  static Floats fma(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
+  static Doubles fma(Doubles a, Doubles b, Doubles c) { return _mm512_fmadd_pd(a, b, c); }
+
+  static __mmask16 first(Index count) { return static_cast<__mmask16>((1U << count) - 1); }
+
+  static Floats load_part(const float* from, Index count) {
+    return _mm512_maskz_loadu_ps(first(count), from);
+  }
+  static Doubles load_part(const double* from, Index count) {
+    return _mm512_maskz_loadu_pd(first(count), from);
+  }
+  static Halves load_part(const std::uint16_t* from, Index count) {
+    return reinterpret_cast<Halves>(_mm256_maskz_loadu_epi16(first(count), from));
+  }
+
+  static void store_part(float* to, Floats v, Index count) {
+    _mm512_mask_storeu_ps(to, first(count), v);
+  }
+  static void store_part(double* to, Doubles v, Index count) {
+    _mm512_mask_storeu_pd(to, first(count), v);
+  }
+  static void store_part(std::uint16_t* to, Halves v, Index count) {
+    _mm256_mask_storeu_epi16(to, first(count), reinterpret_cast<__m256i>(v));
+  }
+
+  // GCC 12 warns of an uninitialised value inside the unmasked forms of these three.
+  static Words extend(Halves bits) {
+    return reinterpret_cast<Words>(
+        _mm512_maskz_cvtepu16_epi32(first(16), reinterpret_cast<__m256i>(bits)));
+  }
+  static Floats from_f16(Halves bits) {
+    return _mm512_maskz_cvtph_ps(first(16), reinterpret_cast<__m256i>(bits));
+  }
+  static Halves to_f16(Floats v) {
+    return reinterpret_cast<Halves>(_mm512_maskz_cvtps_ph(first(16), v, _MM_FROUND_TO_NEAREST_INT));
+  }
+};
+
+}  // namespace
+
+constinit const RoutinesByType kAvx512Routines = instantiate<Avx512>();
+
+}  // namespace wavemm::cpu

@@ -1,0 +1,198 @@
+// Vector operations, written once over an instruction set's traits.
+//
+// The headers in this folder are compiled once for each instruction set, with its flags. A function
+// that two such files shared could be taken by the linker from the wrong one. So every function
+// here is a template over the traits, which have internal linkage, and none calls the standard
+// library.
+//
+// Traits give kBytes and kRegisters, and these functions on their vectors:
+//   fma(a, b, c)                 a * b + c
+//   load_part(from, count)       the first lanes, and zeros; touches no other memory
+//   store_part(to, v, count)
+//   extend(bits)                 16-bit lanes to 32 bits
+//   from_f16(bits), to_f16(v)    rounding to nearest even
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "cpu/routines.hpp"
+
+#define WAVEMM_INLINE [[gnu::always_inline]] inline
+/// Arrays of vectors stay in registers only if every loop over them is unrolled.
+#define WAVEMM_UNROLL _Pragma("GCC unroll 32")
+
+namespace wavemm::cpu {
+
+template <class T, int Lanes>
+struct VectorOf {
+  using Type [[gnu::vector_size(Lanes * sizeof(T))]] = T;
+};
+template <class T, int Lanes>
+using Vector = typename VectorOf<T, Lanes>::Type;
+
+enum class F16 : std::uint16_t {};
+enum class Bf16 : std::uint16_t {};
+
+/// load_part() and store_part() for vectors that have no masked moves.
+template <class Isa, int Lanes>
+struct LaneByLane {
+  template <class T>
+  WAVEMM_INLINE static Vector<T, Lanes> load(const T* from, Index count, Index stride = 1) {
+    Vector<T, Lanes> v{};
+    WAVEMM_UNROLL for (int i = 0; i < Lanes; ++i) {
+      if (i >= count) break;
+      v[i] = from[i * stride];
+    }
+    return v;
+  }
+
+  template <class T>
+  WAVEMM_INLINE static void store(T* to, Vector<T, Lanes> v, Index count, Index stride = 1) {
+    T lanes[Lanes];
+    __builtin_memcpy(lanes, &v, sizeof(v));
+    WAVEMM_UNROLL for (int i = 0; i < Lanes; ++i) {
+      if (i >= count) break;
+      to[i * stride] = lanes[i];
+    }
+  }
+};
+
+/// Vectors of sums, and the moves between them and memory that holds Element.
+template <class Isa, class Element>
+struct Simd {
+  using Sum = std::conditional_t<std::is_same_v<Element, double>, double, float>;
+  using Stored = std::conditional_t<std::is_enum_v<Element>, std::uint16_t, Element>;
+  static constexpr int kLanes = Isa::kBytes / sizeof(Sum);
+  static constexpr Index kLineElements = kCacheLineBytes / sizeof(Stored);
+  using Vec = Vector<Sum, kLanes>;
+  using Raw = Vector<Stored, kLanes>;
+
+  WAVEMM_INLINE static Index min(Index a, Index b) { return a < b ? a : b; }
+
+  /// Subtracting zero keeps the sign of -0, which adding would not.
+  WAVEMM_INLINE static Vec broadcast(Sum value) { return value - Vec{}; }
+
+  WAVEMM_INLINE static Stored* at(const Matrix& matrix, Index row, Index col) {
+    return static_cast<Stored*>(matrix.data) + row * matrix.row_stride + col * matrix.col_stride;
+  }
+
+  /// Asks for the line `offset` elements on, which may lie outside the operand.
+  template <int Locality = 3>
+  WAVEMM_INLINE static void prefetch(const Stored* base, Index offset) {
+    const auto address = reinterpret_cast<std::uintptr_t>(base) + offset * sizeof(Stored);
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, Locality);
+  }
+
+  WAVEMM_INLINE static Vec load(const Stored* from) {
+    Raw raw;
+    __builtin_memcpy(&raw, from, sizeof(raw));
+    return widen(raw);
+  }
+  WAVEMM_INLINE static Vec load_part(const Stored* from, Index count) {
+    return widen(Isa::load_part(from, count));
+  }
+  /// At most `count` elements, `stride` apart.
+  WAVEMM_INLINE static Vec gather(const Stored* from, Index count, Index stride = 1) {
+    if (stride != 1) return widen(LaneByLane<Isa, kLanes>::load(from, count, stride));
+    return count >= kLanes ? load(from) : load_part(from, count);
+  }
+
+  WAVEMM_INLINE static void store(Stored* to, Vec v) {
+    const Raw raw = narrow(v);
+    __builtin_memcpy(to, &raw, sizeof(raw));
+  }
+  WAVEMM_INLINE static void store_part(Stored* to, Vec v, Index count) {
+    Isa::store_part(to, narrow(v), count);
+  }
+  WAVEMM_INLINE static void scatter(Stored* to, Vec v, Index count, Index stride = 1) {
+    if (stride != 1) return LaneByLane<Isa, kLanes>::store(to, narrow(v), count, stride);
+    return count >= kLanes ? store(to, v) : store_part(to, v, count);
+  }
+
+  /// Shuffles are cheapest within 128 bits, so this transposes those squares, then moves them.
+  WAVEMM_INLINE static void transpose(Vec (&rows)[kLanes]) {
+    if constexpr (kGroup == 4) shuffle_pairs<Interleave, 2>(rows);
+    shuffle_pairs<Interleave, 1>(rows);
+    if constexpr (kLanes >= 2 * kGroup) shuffle_pairs<Exchange<kGroup>, kGroup>(rows);
+    if constexpr (kLanes >= 4 * kGroup) shuffle_pairs<Exchange<2 * kGroup>, 2 * kGroup>(rows);
+  }
+
+  /// Leaves the total of vector i's lanes in lane i of the array as a whole.
+  template <int Count, int Width = kLanes, int Size>
+  WAVEMM_INLINE static void add_lanes(Vec (&v)[Size]) {
+    if constexpr (Width > 1) {
+      WAVEMM_UNROLL for (int i = 0; i < Count; i += 2) {
+        const Vec next = i + 1 < Count ? v[i + 1] : Vec{};
+        v[i / 2] = shuffle<Alternate, 0>(v[i], next) + shuffle<Alternate, 1>(v[i], next);
+      }
+      add_lanes<(Count + 1) / 2, Width / 2>(v);
+    }
+  }
+
+ private:
+  using Bits = Vector<std::uint32_t, Isa::kBytes / 4>;
+  static constexpr int kGroup = 16 / sizeof(Sum);
+
+  WAVEMM_INLINE static Vec widen(Raw raw) {
+    if constexpr (std::is_same_v<Element, F16>) {
+      return Isa::from_f16(raw);
+    } else if constexpr (std::is_same_v<Element, Bf16>) {
+      return reinterpret_cast<Vec>(Isa::extend(raw) << 16);
+    } else {
+      return raw;
+    }
+  }
+
+  WAVEMM_INLINE static Raw narrow(Vec v) {
+    if constexpr (std::is_same_v<Element, F16>) {
+      return Isa::to_f16(v);
+    } else if constexpr (std::is_same_v<Element, Bf16>) {
+      const auto bits = reinterpret_cast<Bits>(v);
+      const Bits nearest_even = bits + 0x7fff + (bits >> 16 & 1);
+      const Bits quiet_nan = bits | 0x400000;
+      return __builtin_convertvector(
+          ((bits & 0x7fffffff) > 0x7f800000 ? quiet_nan : nearest_even) >> 16, Raw);
+    } else {
+      return v;
+    }
+  }
+
+  // A pattern makes two vectors of two. It says which of their lanes lands in `lane` of each half.
+  struct Interleave {
+    static constexpr int source(int half, int lane) {
+      return lane % 2 * kLanes + lane / kGroup * kGroup + (half * kGroup + lane % kGroup) / 2;
+    }
+  };
+  template <int Width>
+  struct Exchange {
+    static constexpr int source(int half, int lane) {
+      return ((lane & Width) != 0 ? kLanes + lane - Width : lane) + half * Width;
+    }
+  };
+  struct Alternate {
+    static constexpr int source(int half, int lane) { return 2 * lane + half; }
+  };
+
+  template <class Pattern, int Half, int... Lane>
+  WAVEMM_INLINE static Vec shuffle(Vec a, Vec b, std::integer_sequence<int, Lane...> /*lanes*/) {
+    return __builtin_shufflevector(a, b, Pattern::source(Half, Lane)...);
+  }
+  template <class Pattern, int Half>
+  WAVEMM_INLINE static Vec shuffle(Vec a, Vec b) {
+    return shuffle<Pattern, Half>(a, b, std::make_integer_sequence<int, kLanes>{});
+  }
+
+  template <class Pattern, int Distance>
+  WAVEMM_INLINE static void shuffle_pairs(Vec (&rows)[kLanes]) {
+    WAVEMM_UNROLL for (int i = 0; i < kLanes; ++i) {
+      if ((i & Distance) != 0) continue;
+      const Vec low = shuffle<Pattern, 0>(rows[i], rows[i + Distance]);
+      rows[i + Distance] = shuffle<Pattern, 1>(rows[i], rows[i + Distance]);
+      rows[i] = low;
+    }
+  }
+};
+
+}  // namespace wavemm::cpu

@@ -1,0 +1,218 @@
+// The loop nest. A task is one tile of D over one part of k, and packs what it needs for itself.
+// Tasks never wait for each other, and a sum's order does not depend on the thread that takes it.
+#include "cpu/loop_nest.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "cpu/pool.hpp"
+#include "cpu/route.hpp"
+#include "cpu/scratch.hpp"
+
+namespace wavemm::cpu {
+namespace {
+
+/// An operand from one element on. One with no data has no strides, and so stays null.
+Matrix corner(const Operand& x, Index batch, Index row, Index col) {
+  const Index offset = batch * x.batch_stride + row * x.row_stride + col * x.col_stride;
+  return {static_cast<std::byte*>(x.data) + offset * bytes_of(x.type), x.row_stride, x.col_stride};
+}
+
+/// Spares small products a division.
+Index blocks_in(Index size, Index block) { return size <= block ? 1 : ceil_div(size, block); }
+
+void run_job(const Machine& machine, const Job& job, int threads, std::byte* scratch) {
+  if (threads > 1) {
+    Pool::shared(machine.threads).run(job, threads, scratch);
+  } else {
+    job.run(0, job.tasks, scratch);
+  }
+}
+
+/// Where a split k leaves its sums: packed matrices, by batch and then by part.
+Operand parts_in(const Problem& p, std::byte* memory) {
+  return {memory, sum_type(p), p.n, 1, p.m * p.n};
+}
+
+class Products final : public Job {
+ public:
+  Products(const Machine& machine, const Problem& problem, const Plan& plan)
+      : p_(problem),
+        routines_(machine.isa[problem.a.type]),
+        finish_(machine.isa[problem.d.type].finish),
+        route_(problem, plan, routines_),
+        multiply_(route_.b == Reading::packed ? routines_.multiply_packed
+                  : route_.b == Reading::rows ? routines_.multiply_rows
+                                              : routines_.multiply_columns),
+        part_k_(plan.split_k > 1 ? round_up(ceil_div(p_.k, plan.split_k), route_.tile_k) : p_.k),
+        parts_(blocks_in(p_.k, part_k_)),
+        split_(plan.split_k > 1) {
+    tasks = p_.batches * parts_ * blocks_in(p_.m, route_.tile_m) * blocks_in(p_.n, route_.tile_n);
+    scratch_bytes = route_.scratch_bytes;
+  }
+
+  /// The parts of k that need adding afterwards, if any.
+  [[nodiscard]] Index parts() const { return split_ ? parts_ : 0; }
+  void leave_parts_in(std::byte* memory) { parts_memory_ = memory; }
+
+  void run(Index first, Index last, std::byte* scratch) const noexcept override {
+    Task task = first == 0 ? Task{} : task_at(first);
+    for (Index count = last - first; count > 0; --count, advance(task)) run(task, scratch);
+  }
+
+ private:
+  struct Task {
+    Index batch = 0, part = 0, row = 0, col = 0;
+  };
+
+  [[nodiscard]] Task task_at(Index index) const {
+    const Index across = blocks_in(p_.n, route_.tile_n);
+    const Index tiles = across * blocks_in(p_.m, route_.tile_m);
+    return {.batch = index / tiles / parts_,
+            .part = index / tiles % parts_,
+            .row = index % tiles / across * route_.tile_m,
+            .col = index % across * route_.tile_n};
+  }
+
+  void advance(Task& task) const {
+    if ((task.col += route_.tile_n) < p_.n) return;
+    task.col = 0;
+    if ((task.row += route_.tile_m) < p_.m) return;
+    task.row = 0;
+    if (++task.part < parts_) return;
+    task.part = 0;
+    ++task.batch;
+  }
+
+  void run(const Task& task, std::byte* scratch) const {
+    const Index first_k = task.part * part_k_;
+    const Index end_k = std::min(first_k + part_k_, p_.k);
+    const Index end_row = std::min(task.row + route_.tile_m, p_.m);
+    const Index strip = route_.packs_a || route_.buffers_sums ? kStripRows : route_.tile_m;
+    Block block;
+    block.n = std::min(route_.tile_n, p_.n - task.col);
+    for (Index depth = first_k; depth < end_k; depth += block.k) {
+      block.k = std::min(route_.tile_k, end_k - depth);
+      read_b(block, corner(p_.b, task.batch, depth, task.col), scratch);
+      for (Index row = task.row; row < end_row; row += block.m) {
+        block.m = std::min(strip, end_row - row);
+        read_a(block, corner(p_.a, task.batch, row, depth), scratch);
+        aim(block, task, row, depth == first_k, scratch);
+        multiply_(block);
+        if (route_.buffers_sums && depth + block.k == end_k) {
+          finish_({block.m, block.n, block.d, corner(p_.c, task.batch, row, task.col),
+                   corner(p_.d, task.batch, row, task.col), p_.alpha, p_.beta});
+        }
+      }
+    }
+  }
+
+  void read_b(Block& block, const Matrix& b, std::byte* scratch) const {
+    block.b = b;
+    if (route_.b != Reading::packed) return;
+    block.b = {scratch, route_.panel_cols, 1};
+    block.b_panel_stride = block.k * route_.panel_cols;
+    routines_.pack({block.k, block.n, b, scratch, route_.panel_cols, block.b_panel_stride});
+  }
+
+  void read_a(Block& block, const Matrix& a, std::byte* scratch) const {
+    block.a = a;
+    if (!route_.packs_a) return;
+    block.a = {scratch + route_.a_offset, route_.a_stride, 1};
+    routines_.pack({block.m, block.k, a, block.a.data, route_.a_stride});
+  }
+
+  /// Says where a strip's sums go. Every block along k but the first adds to what is there.
+  void aim(Block& block, const Task& task, Index row, bool first, std::byte* scratch) const {
+    const bool in_d = !split_ && !route_.buffers_sums;
+    if (in_d) {
+      block.d = corner(p_.d, task.batch, row, task.col);
+    } else if (split_) {
+      block.d = corner(parts_in(p_, parts_memory_), task.batch * parts_ + task.part, row, task.col);
+    } else {
+      const Index offset = route_.keeps_sums ? (row - task.row) * route_.sums_stride : 0;
+      block.d = {scratch + route_.sums_offset + offset * route_.sum_bytes, route_.sums_stride, 1};
+    }
+    block.alpha = in_d ? p_.alpha : 1;
+    block.beta = first ? p_.beta : 1;
+    block.c = !first ? block.d : in_d ? corner(p_.c, task.batch, row, task.col) : Matrix{};
+  }
+
+  const Problem& p_;
+  const Routines& routines_;
+  void (*finish_)(const Epilogue&);
+  Route route_;
+  void (*multiply_)(const Block&);
+  Index part_k_, parts_;
+  bool split_;
+  std::byte* parts_memory_ = nullptr;
+};
+
+/// Writes D from the parts of a split k, or from none if k is 0. A task is one row.
+class Totals final : public Job {
+ public:
+  Totals(const Machine& machine, const Problem& problem, Index parts, std::byte* memory)
+      : p_(problem),
+        finish_(machine.isa[problem.d.type].finish),
+        parts_(parts),
+        sums_(parts > 0 ? parts_in(problem, memory) : Operand{}) {
+    tasks = p_.batches * p_.m;
+  }
+
+  void run(Index first, Index last, std::byte* /*scratch*/) const noexcept override {
+    while (first < last) {
+      const Index batch = first / p_.m;
+      const Index row = first % p_.m;
+      const Index rows = std::min(last - first, p_.m - row);
+      finish_({rows, p_.n, corner(sums_, batch * parts_, row, 0), corner(p_.c, batch, row, 0),
+               corner(p_.d, batch, row, 0), p_.alpha, p_.beta, parts_, sums_.batch_stride});
+      first += rows;
+    }
+  }
+
+ private:
+  const Problem& p_;
+  void (*finish_)(const Epilogue&);
+  Index parts_;
+  Operand sums_;
+};
+
+/// Blocks small enough for the stack.
+[[gnu::cold, gnu::noinline]] void multiply_without_heap(const Machine& machine, const Problem& p) {
+  constexpr Plan kPlan{.kernel = Kernel::blocked, .tile_m = 12, .tile_n = 32, .tile_k = 64};
+  constexpr std::size_t kPadding = 16;
+  constexpr std::size_t kElements = std::size_t{kPlan.tile_k} * kPlan.tile_n +
+                                    kPlan.tile_m * (kPlan.tile_k + kPlan.tile_n + 2 * kPadding);
+  alignas(kCacheLineBytes) std::array<std::byte, kElements * sizeof(double)> scratch;
+  const Products products(machine, p, kPlan);
+  products.run(0, products.tasks, scratch.data());
+}
+
+void multiply_as_given(const Machine& machine, const Problem& p, const Plan& plan) {
+  Products products(machine, p, plan);
+  const Index parts = products.parts();
+  const std::size_t bytes =
+      products.scratch_bytes + parts * p.batches * p.m * p.n * bytes_of(sum_type(p));
+  std::byte* scratch = bytes > 0 ? thread_scratch(bytes) : nullptr;
+  if (bytes > 0 && scratch == nullptr) return multiply_without_heap(machine, p);
+
+  std::byte* parts_memory = scratch + products.scratch_bytes;
+  products.leave_parts_in(parts_memory);
+  run_job(machine, products, plan.threads, scratch);
+  if (parts > 0) run_job(machine, Totals(machine, p, parts, parts_memory), plan.threads, nullptr);
+}
+
+}  // namespace
+
+void multiply(const Machine& machine, const Problem& problem, const Plan& plan) {
+  if (problem.k == 0) {
+    run_job(machine, Totals(machine, problem, 0, nullptr), plan.threads, nullptr);
+  } else if (plan.kernel == Kernel::direct &&
+             direct_transposes(problem, machine.isa[problem.a.type])) {
+    multiply_as_given(machine, problem.transposed(), plan);
+  } else {
+    multiply_as_given(machine, problem, plan);
+  }
+}
+
+}  // namespace wavemm::cpu

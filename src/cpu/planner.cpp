@@ -1,0 +1,198 @@
+#include "cpu/planner.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <limits>
+
+#include "core/error.hpp"
+#include "cpu/route.hpp"
+
+namespace wavemm::cpu {
+namespace {
+
+constexpr Index kMaxTile = Index{1} << 20;
+constexpr Index kMaxSplit = 256;
+
+/// Cycles of work that repay the help of one more thread.
+constexpr double kCyclesPerThread = 20'000;
+/// What moving an element from beyond a core's own caches costs, in vector multiply-adds.
+constexpr double kFetchCost = 1;
+
+/// The fewest blocks of at most `most`, made as equal as multiples of `unit` allow.
+Index even_block(Index size, Index most, Index unit) {
+  const Index blocks = ceil_div(size, std::max(most / unit, Index{1}) * unit);
+  return std::min(size, round_up(ceil_div(size, blocks), unit));
+}
+
+Problem oriented(const Machine& machine, const Problem& p, Kernel kernel) {
+  const bool transposes = kernel == Kernel::direct && direct_transposes(p, machine.isa[p.a.type]);
+  return transposes ? p.transposed() : p;
+}
+
+/// Bytes that the sums of each part of a split k take.
+double part_bytes(const Problem& p) {
+  return static_cast<double>(p.batches * p.m * p.n) * bytes_of(sum_type(p));
+}
+
+class Planner {
+ public:
+  Planner(const Machine& machine, const Problem& problem, Kernel kernel)
+      : machine_(machine),
+        p_(oriented(machine, problem, kernel)),
+        routines_(machine.isa[p_.a.type]),
+        kernel_(kernel),
+        reading_(Route::reading_of_b(p_, {.kernel = kernel})),
+        sum_bytes_(bytes_of(sum_type(p_))) {}
+
+  /// For the direct kernel: whether packing B would cost more than it saves.
+  [[nodiscard]] bool reads_b_well() const {
+    if (reading_ == Reading::packed) return false;
+    if (reading_ == Reading::columns) {
+      // Adding up each sum's lanes must cost less than transposing B.
+      return p_.m <= 32 && p_.k >= 2 * p_.m * routines_.lanes / 2;
+    }
+    const double b_span = static_cast<double>(p_.k) * bytes_of(p_.b.type) *
+                          static_cast<double>(std::max(std::abs(p_.b.row_stride), p_.n));
+    const bool b_is_cached = b_span <= static_cast<double>(machine_.l1_bytes) * 1.5;
+    return p_.m <= 32 || (b_is_cached && p_.b.type == sum_type(p_) && p_.m <= 256);
+  }
+
+  [[nodiscard]] Plan plan() const {
+    Plan plan{.kernel = kernel_, .threads = threads()};
+    const Index parts = split();
+    const Index tile_k = depth(ceil_div(std::max<Index>(p_.k, 1), parts));
+    plan.tile_k = static_cast<int>(tile_k);
+    plan.split_k = parts > 1 ? static_cast<int>(parts) : 0;
+    choose_tile(plan, p_.batches * parts, widest(tile_k));
+    return plan;
+  }
+
+ private:
+  /// The cost of a tile's step along k, in vector multiply-adds.
+  [[nodiscard]] double step_cost(Index rows, Index cols) const {
+    return static_cast<double>(rows) * static_cast<double>(ceil_div(cols, routines_.lanes)) +
+           kFetchCost * static_cast<double>(rows + cols);
+  }
+
+  [[nodiscard]] int threads() const {
+    const double vectors = static_cast<double>(p_.m * ceil_div(p_.n, routines_.lanes));
+    const double k = static_cast<double>(p_.k);
+    const double moved = static_cast<double>(p_.m + p_.n) * k / routines_.lanes + vectors;
+    const double cycles = static_cast<double>(p_.batches) * (vectors * k / 2 + 2 * moved + 50);
+    return static_cast<int>(std::clamp<double>(cycles / kCyclesPerThread, 1, machine_.threads));
+  }
+
+  /// A deep k is split, whatever the threads: it gives a small D enough tasks, and it shortens the
+  /// chains of additions in which rounding errors grow.
+  [[nodiscard]] Index split() const {
+    constexpr Index kShallowestPart = 2048;
+    constexpr Index kLongestChain = Index{1} << 16;
+    constexpr Index kEnoughTasks = 64;
+    const Index for_tasks = std::min(p_.k / std::max(kShallowestPart, 8 * std::max(p_.m, p_.n)),
+                                     ceil_div(kEnoughTasks, p_.batches));
+    const Index wanted = std::max(for_tasks, p_.k / kLongestChain);
+    const auto room = static_cast<Index>(kMaxScratchBytes / part_bytes(p_));
+    return static_cast<Index>(
+        std::bit_floor<std::uint64_t>(std::clamp<Index>(std::min(wanted, room), 1, kMaxSplit)));
+  }
+
+  [[nodiscard]] Index depth(Index k) const {
+    const Index lanes = routines_.lanes;
+    if (reading_ == Reading::columns) return even_block(k, 256 * lanes, lanes);
+    if (reading_ == Reading::rows) {
+      // Each row of a wide B is a stream of its own, and prefetchers follow only so many.
+      const bool wide = std::abs(p_.b.row_stride) * bytes_of(p_.b.type) > 1024;
+      return even_block(k, wide ? 16 : 256, 1);
+    }
+    return even_block(k, machine_.l1_bytes / 96 * 4 / sum_bytes_, 16);
+  }
+
+  /// Half of the second-level cache holds packed B, or else the sums that B streams past.
+  [[nodiscard]] Index widest(Index tile_k) const {
+    const Index held_rows = reading_ == Reading::packed ? tile_k : std::min(p_.m, kStripRows);
+    const Index budget = std::min(machine_.l2_bytes / 2, kMaxScratchBytes / 8);
+    return std::min<Index>(budget / sum_bytes_ / held_rows, 8192);
+  }
+
+  /// The tile with which the busiest thread ends soonest.
+  void choose_tile(Plan& plan, Index repeats, Index most_cols) const {
+    const Index col_unit = reading_ == Reading::columns ? 12 : routines_.panel_cols;
+    const bool keeps_sums = !Route::can_sum_in_d(p_) && p_.k > plan.tile_k;
+    const Index first_cols = even_block(p_.n, most_cols, col_unit);
+    const Index most_rows = keeps_sums ? kMaxScratchBytes / 4 / sum_bytes_ / first_cols : kMaxTile;
+    const Index first_down = ceil_div(p_.m, std::min(most_rows, kMaxTile));
+    const Index first_across = ceil_div(p_.n, first_cols);
+    double best = std::numeric_limits<double>::infinity();
+    for (Index across = first_across; across < first_across + plan.threads; ++across) {
+      const Index cols = std::min(p_.n, round_up(ceil_div(p_.n, across), col_unit));
+      for (Index down = first_down; down < first_down + plan.threads; ++down) {
+        const Index rows =
+            std::min({p_.m, round_up(ceil_div(p_.m, down), routines_.panel_rows), kMaxTile});
+        const Index tasks = repeats * ceil_div(p_.m, rows) * ceil_div(p_.n, cols);
+        const double cost =
+            static_cast<double>(ceil_div(tasks, plan.threads)) * step_cost(rows, cols);
+        if (cost < best) {
+          best = cost;
+          plan.tile_m = static_cast<int>(rows);
+          plan.tile_n = static_cast<int>(cols);
+        }
+      }
+    }
+  }
+
+  const Machine& machine_;
+  Problem p_;
+  const Routines& routines_;
+  Kernel kernel_;
+  Reading reading_;
+  Index sum_bytes_;
+};
+
+void check_range(const char* name, int value, Index least, Index most) {
+  if (value < least || value > most) {
+    fail(WAVEMM_INVALID_ARGUMENT, "plan: {} is {}, but must be from 1 to {}", name, value, most);
+  }
+}
+
+}  // namespace
+
+std::vector<Plan> plans_for(const Machine& machine, const Problem& problem) {
+  const Planner direct(machine, problem, Kernel::direct);
+  std::vector<Plan> plans{Planner(machine, problem, Kernel::blocked).plan(), direct.plan()};
+  if (direct.reads_b_well()) std::swap(plans[0], plans[1]);
+  return plans;
+}
+
+void check_plan(const Machine& machine, const Problem& problem, const Plan& plan) {
+  if (plan.kernel != Kernel::blocked && plan.kernel != Kernel::direct) {
+    fail(WAVEMM_INVALID_ARGUMENT, "plan: the CPU's kernels are blocked and direct");
+  }
+  const Plan used{.kernel = plan.kernel,
+                  .tile_m = plan.tile_m,
+                  .tile_n = plan.tile_n,
+                  .tile_k = plan.tile_k,
+                  .split_k = plan.split_k,
+                  .threads = plan.threads};
+  if (plan != used) {
+    fail(WAVEMM_INVALID_ARGUMENT,
+         "plan: the CPU's fields are tile_m, tile_n, tile_k, split_k and threads");
+  }
+  check_range("tile_m", plan.tile_m, 1, kMaxTile);
+  check_range("tile_n", plan.tile_n, 1, kMaxTile);
+  check_range("tile_k", plan.tile_k, 1, kMaxTile);
+  check_range("split_k", plan.split_k, 0, kMaxSplit);
+  check_range("threads", plan.threads, 0, kMaxThreads);
+
+  const Route route(oriented(machine, problem, plan.kernel), plan, machine.isa[problem.a.type]);
+  if (route.scratch_bytes > kMaxScratchBytes) {
+    fail(WAVEMM_INVALID_ARGUMENT, "plan: its tiles need {} bytes a thread, and the limit is {}",
+         route.scratch_bytes, kMaxScratchBytes);
+  }
+  if (plan.split_k > 1 && plan.split_k * part_bytes(problem) > kMaxScratchBytes) {
+    fail(WAVEMM_INVALID_ARGUMENT, "plan: split_k={} needs {:.0f} bytes, and the limit is {}",
+         plan.split_k, plan.split_k * part_bytes(problem), kMaxScratchBytes);
+  }
+}
+
+}  // namespace wavemm::cpu

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "core/plan.hpp"
+#include "core/problem.hpp"
+#include "cpu/machine.hpp"
+
+namespace wavemm::cpu {
+
+/// The expected fastest first. The order of its sums does not depend on the machine's threads.
+std::vector<Plan> plans_for(const Machine& machine, const Problem& problem);
+
+/// Throws unless multiply() can run this plan.
+void check_plan(const Machine& machine, const Problem& problem, const Plan& plan);
+
+}  // namespace wavemm::cpu

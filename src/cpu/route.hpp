@@ -1,0 +1,102 @@
+// How a plan's kernel reads and writes a problem's operands, and the scratch memory that takes.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/plan.hpp"
+#include "core/problem.hpp"
+#include "cpu/routines.hpp"
+
+namespace wavemm::cpu {
+
+/// The most scratch that a plan may ask of each thread, and again for the parts of a split k.
+inline constexpr Index kMaxScratchBytes = Index{16} << 20;
+
+/// Rows of A that are packed at once. Every tile height and vector length divides it.
+inline constexpr Index kStripRows = 48;
+
+constexpr Type sum_type(const Problem& p) { return p.a.type == Type::f64 ? Type::f64 : Type::f32; }
+
+constexpr bool has_dense_rows(const Operand& x, Index cols) {
+  return x.col_stride == 1 || cols == 1;
+}
+constexpr bool has_dense_columns(const Operand& x, Index rows) {
+  return x.row_stride == 1 || rows == 1;
+}
+
+/// Whether the direct kernel runs D' = B' * A', to read A in place in the role of B. That pays when
+/// D is narrow, and k is deep enough to hide writing D across its rows.
+constexpr bool direct_transposes(const Problem& p, const Routines& routines) {
+  if (p.m < 2 * p.n || p.m < routines.lanes || p.k < 4 * p.n) return false;
+  if (p.a.row_stride == 1) return p.n <= 2 * Index{routines.lanes};
+  return p.a.col_stride == 1 && 2 * p.n <= routines.lanes && p.k >= 8 * Index{routines.lanes};
+}
+
+enum class Reading : std::uint8_t { packed, rows, columns };
+
+/// For a problem that is already in its kernel's orientation.
+struct Route {
+  Route(const Problem& p, const Plan& plan, const Routines& routines)
+      : b(reading_of_b(p, plan)),
+        packs_a(p.a.type != sum_type(p) || !reads_a_in_place(p, b)),
+        buffers_sums(plan.split_k <= 1 && !can_sum_in_d(p)),
+        tile_m(std::min<Index>(plan.tile_m, p.m)),
+        tile_n(std::min<Index>(plan.tile_n, p.n)),
+        tile_k(std::min<Index>(plan.tile_k, p.k)),
+        sum_bytes(bytes_of(sum_type(p))),
+        a_stride(padded(tile_k)),
+        sums_stride(padded(tile_n)),
+        panel_cols(std::min<Index>(routines.panel_cols, align(tile_n, routines.lanes))),
+        keeps_sums(p.k > tile_k) {
+    const Index strip = std::min(tile_m, kStripRows);
+    const Index b_cols = tile_n <= panel_cols ? panel_cols : align(tile_n, routines.panel_cols);
+    a_offset = b == Reading::packed ? bytes(tile_k, b_cols) : 0;
+    sums_offset = a_offset + (packs_a ? bytes(strip, a_stride) : 0);
+    scratch_bytes =
+        sums_offset + (buffers_sums ? bytes(keeps_sums ? tile_m : strip, sums_stride) : 0);
+  }
+
+  static Reading reading_of_b(const Problem& p, const Plan& plan) {
+    if (plan.kernel != Kernel::direct) return Reading::packed;
+    if (p.b.col_stride == 1) return Reading::rows;
+    if (p.n == 1) return p.b.row_stride == 1 ? Reading::columns : Reading::rows;
+    return has_dense_columns(p.b, p.k) ? Reading::columns : Reading::packed;
+  }
+
+  static bool can_sum_in_d(const Problem& p) {
+    return p.d.type == sum_type(p) && has_dense_rows(p.d, p.n) &&
+           (!p.reads_c() || has_dense_rows(p.c, p.n));
+  }
+
+  Reading b;
+  bool packs_a;
+  bool buffers_sums;  ///< Sums gather in scratch, and reach D through the epilogue.
+  Index tile_m, tile_n, tile_k;
+  Index sum_bytes;
+  Index a_stride, sums_stride, panel_cols;  ///< Between rows in scratch.
+  bool keeps_sums;  ///< There is more than one block along k, so a strip's sums must last.
+  Index a_offset = 0, sums_offset = 0, scratch_bytes = 0;  ///< Packed B comes first.
+
+ private:
+  /// The micro-kernel takes any strides, but each step along k may then cost a cache line a row.
+  static bool reads_a_in_place(const Problem& p, Reading b) {
+    if (has_dense_rows(p.a, p.k)) return true;
+    constexpr Index kCachedElements = 4096;
+    const bool compact = p.k * std::abs(p.a.col_stride) <= kCachedElements;
+    return b != Reading::columns && (compact || (b == Reading::rows && p.m <= kStripRows));
+  }
+
+  static Index align(Index value, Index power_of_two) {
+    return (value + power_of_two - 1) & -power_of_two;
+  }
+
+  /// An odd number of 16-element groups, so that rows spread over the cache's sets.
+  static Index padded(Index cols) { return align(cols, 16) | 16; }
+
+  [[nodiscard]] Index bytes(Index rows, Index stride) const {
+    return align(rows * stride * sum_bytes, kCacheLineBytes);
+  }
+};
+
+}  // namespace wavemm::cpu

@@ -1,0 +1,68 @@
+// What the loop nest asks of an instruction set. Data only: the files that are compiled with
+// instruction-set flags include this, and must share no inline function with the rest.
+#pragma once
+
+#include <cstdint>
+
+namespace wavemm::cpu {
+
+using Index = std::int64_t;
+
+inline constexpr Index kCacheLineBytes = 64;
+
+/// Strides count elements. The routine that takes it knows the type.
+struct Matrix {
+  void* data = nullptr;
+  Index row_stride = 0, col_stride = 0;
+};
+
+/// D = alpha * A * B + beta * C on one cache block. A, C and D hold the type of the sums, and the
+/// rows of C and D are contiguous. C may have no data.
+struct Block {
+  Index m = 0, n = 0, k = 0;
+  Matrix a, b, c, d;
+  double alpha = 1, beta = 0;
+  Index b_panel_stride = 0;  ///< From one panel of a packed B to the next.
+};
+
+/// A copy in the type of the sums, cut into panels of `panel_cols` columns. Rows of a panel are
+/// padded with zeros to whole vectors.
+struct Packing {
+  Index rows = 0, cols = 0;
+  Matrix from;
+  void* to = nullptr;
+  Index panel_cols = 0, panel_stride = 0;  ///< panel_cols is also the copy's row stride.
+};
+
+/// D = alpha * (the parts of the sums, added in order) + beta * C, rounded once, with any strides
+/// on C and D. C may have no data.
+struct Epilogue {
+  Index m = 0, n = 0;
+  Matrix sums, c, d;
+  double alpha = 1, beta = 0;
+  Index parts = 1, part_stride = 0;
+};
+
+/// One instruction set's code for one element type.
+struct Routines {
+  int lanes;       ///< Sums in a vector.
+  int panel_rows;  ///< The micro-kernel's full tile.
+  int panel_cols;
+  void (*pack)(const Packing&);
+  void (*multiply_packed)(const Block&);   ///< B comes from pack().
+  void (*multiply_rows)(const Block&);     ///< B is read in place, and is contiguous along n.
+  void (*multiply_columns)(const Block&);  ///< B is read in place; A and B are contiguous along k.
+  void (*finish)(const Epilogue&);         ///< The type is that of C and D.
+};
+
+struct RoutinesByType {
+  Routines f32, f64, f16, bf16;
+};
+
+extern const RoutinesByType kPortableRoutines;
+#ifdef __x86_64__
+extern const RoutinesByType kAvx2Routines;
+extern const RoutinesByType kAvx512Routines;
+#endif
+
+}  // namespace wavemm::cpu
