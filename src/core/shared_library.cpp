@@ -34,4 +34,15 @@ void* SharedLibrary::address_of(const char* symbol) const {
   return address;
 }
 
+std::filesystem::path own_folder() {
+  Dl_info self{};
+  link_map* map = nullptr;
+  dladdr1(reinterpret_cast<void*>(&own_folder), &self, reinterpret_cast<void**>(&map),
+          RTLD_DL_LINKMAP);
+  // The main program's entry has no name.
+  std::error_code ignored;
+  return std::filesystem::canonical(*map->l_name != '\0' ? map->l_name : "/proc/self/exe", ignored)
+      .parent_path();
+}
+
 }  // namespace wavemm

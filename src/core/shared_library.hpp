@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <span>
 #include <string>
 
@@ -26,5 +27,8 @@ class SharedLibrary {
   void* handle_ = nullptr;
   std::string advice_;
 };
+
+/// The folder of the library or program that holds this code.
+std::filesystem::path own_folder();
 
 }  // namespace wavemm

@@ -71,6 +71,8 @@ const Api& api() {
   return *driver;
 }
 
+bool forked() { return forked_after_start; }
+
 void check(Result result, const char* action) {
   if (result == kSuccess) return;
   fail(result == kOutOfMemory ? WAVEMM_OUT_OF_MEMORY : WAVEMM_DEVICE_ERROR,

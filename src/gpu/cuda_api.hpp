@@ -111,6 +111,9 @@ const Api* installed_api();
 /// The started driver. Throws WAVEMM_UNAVAILABLE, with the remedy, if it cannot be used.
 const Api& api();
 
+/// Whether this process was forked from one in which api() had started the driver.
+bool forked();
+
 /// Throws unless `result` is success. `action` completes "CUDA failed to ...".
 void check(Result result, const char* action);
 

@@ -1,0 +1,3 @@
+wavemm_add_tests(core
+  SOURCES overlap_test.cpp plan_cache_test.cpp plan_test.cpp shared_library_test.cpp
+  LIBRARIES wavemm_internal)

@@ -1,0 +1,111 @@
+// Each kernel's one argument, and the constants that its launch must agree with.
+#pragma once
+
+#include "kernels/common.hpp"
+#include "kernels/schedule.hpp"
+
+namespace wavemm::kernels {
+
+/// Where finished sums go.
+struct Output {
+  Strided c, d;  ///< c.data is null if C must not be read.
+  i64 m, n;
+  double alpha, beta;
+  void* partials;  ///< Row-major tiles of sums; see Schedule::partial_tile().
+};
+
+struct FmaArguments {
+  static constexpr int kThreads = 256, kTile = 64, kStep = 16;
+
+  Strided a, b;
+  i64 k;
+  Schedule schedule;
+  Output output;
+};
+
+struct ReduceArguments {
+  static constexpr int kThreads = 256, kWidth = 4;
+
+  Schedule schedule;
+  Output output;
+  u32 tile_m;
+  Divisor tile_n, cluster_m;
+  u32 team_bits;  ///< 2^team_bits threads share the slices of each kWidth elements.
+};
+
+/// A copy into 16-byte-aligned rows.
+struct PackJob {
+  Strided source;
+  void* target;
+  u32 cols, element_bytes;
+  u32 vectors;  ///< 16-byte pieces of the target.
+  Divisor vectors_per_row, rows;
+};
+
+struct PackArguments {
+  static constexpr int kThreads = 256, kVectorsPerThread = 2;
+
+  PackJob jobs[3];
+};
+
+/// The resources of the hopper kernel for a tile.
+struct HopperShape {
+  static constexpr int kStep = 64;       ///< Elements of k in a stage.
+  static constexpr int kRowBytes = 128;  ///< Everything in shared memory is swizzled rows of this.
+  static constexpr int kChunkRows = 16;  ///< A warp stores its results this many rows at a time.
+  static constexpr int kChunkBytes = kChunkRows * kRowBytes;
+  static constexpr int kMaxStages = 16;
+  static constexpr int kSharedBytes = 227 * 1024;
+  static constexpr int kBarrierBytes = 2 * kMaxStages * 8;
+
+  int tile_m, tile_n;
+
+  /// Warpgroups that multiply. One more loads.
+  [[nodiscard]] WAVEMM_SHARED constexpr int consumers() const {
+    return tile_m == 256 ? 2 : tile_m / 64;
+  }
+  [[nodiscard]] WAVEMM_SHARED constexpr int threads() const { return 128 * (consumers() + 1); }
+  [[nodiscard]] WAVEMM_SHARED constexpr int stage_bytes() const {
+    return (tile_m + tile_n) * kRowBytes;
+  }
+  /// Chunks that each warp stages for stores: two, unless that leaves under four stages.
+  [[nodiscard]] WAVEMM_SHARED constexpr int buffers() const {
+    return bytes_with(4, 2) <= kSharedBytes || bytes_with(4, 1) > kSharedBytes ? 2 : 1;
+  }
+  [[nodiscard]] WAVEMM_SHARED constexpr int shared_bytes(int stages) const {
+    return bytes_with(stages, buffers());
+  }
+  [[nodiscard]] WAVEMM_SHARED constexpr int max_stages() const {
+    return smaller(kMaxStages, (kSharedBytes - shared_bytes(0)) / stage_bytes());
+  }
+
+ private:
+  [[nodiscard]] WAVEMM_SHARED constexpr int bytes_with(int stages, int buffers) const {
+    return stages * stage_bytes() + 4 * consumers() * buffers * kChunkBytes + kBarrierBytes;
+  }
+};
+
+/// A CUtensorMap over (dense dimension, other dimension, batch).
+struct alignas(64) TensorMap {
+  u64 opaque[16];
+};
+
+/// How a block fetches its share of A or B, which `peers` blocks of its cluster all need.
+struct HopperFeed {
+  u32 share_rows, box_rows;  ///< Rows of shared memory: in its share, and in one copy.
+  u32 batch_mask;            ///< 0 if one matrix serves the batch.
+};
+
+struct HopperArguments {
+  TensorMap a_map, b_map, c_map, d_map;
+  HopperFeed a, b;
+  u32 c_batch_mask;
+  u32 stages;
+  bool d_mapped;  ///< Else D is not aligned for the copy engine, and warps store it themselves.
+  Schedule schedule;
+  Output output;
+  u32 x;
+  u64 a_policy, b_policy, d_policy;
+};
+
+}  // namespace wavemm::kernels

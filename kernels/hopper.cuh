@@ -1,0 +1,48 @@
+// The 16-bit kernel for sm_90a. A block stays on its multiprocessor and takes every n-th job. One
+// thread loads through the copy engine, and one to three warpgroups multiply and store.
+#pragma once
+
+#include "kernels/hopper/consumer.cuh"
+#include "kernels/hopper/producer.cuh"
+
+namespace wavemm::kernels {
+
+template <class Config>
+class Hopper {
+  using B = hopper::Block<Config>;
+
+ public:
+  using Arguments = HopperArguments;
+  static constexpr int kThreads = HopperShape{B::kTileM, B::kTileN}.threads();
+
+  WAVEMM_DEVICE static void run(const Arguments& args) {
+    const u32 warp = ptx::warp_index();
+    const u32 barriers = ptx::shared_base() + kBufferBytes + args.stages * B::kStageBytes;
+    const typename B::Stages ring(ptx::shared_base() + kBufferBytes, barriers, args.stages);
+    if (warp == 1 && ptx::elected()) {
+      ptx::prefetch_map(args.a_map);
+      ptx::prefetch_map(args.b_map);
+      if (args.d_mapped) ptx::prefetch_map(args.d_map);
+    }
+    ring.init(kConsumerWarps * args.schedule.cluster_size());
+
+    if (warp < 4) {
+      if constexpr (kMovesRegisters) ptx::give_up_registers<kProducerRegisters>();
+      if (warp == 0 && ptx::elected()) hopper::Producer<Config>(args, ring).run();
+    } else {
+      if constexpr (kMovesRegisters) ptx::claim_registers<kConsumerRegisters>();
+      hopper::Consumer<Config, kConsumerRegisters>(args, ring, ptx::shared_base(), warp - 4).run();
+    }
+  }
+
+ private:
+  static constexpr int kConsumerWarps = 4 * B::kConsumers;
+  static constexpr int kBufferBytes = kConsumerWarps * B::kBuffers * HopperShape::kChunkBytes;
+
+  // A lane of each warpgroup shares 512 registers, in multiples of 8 and at most 255 each.
+  static constexpr bool kMovesRegisters = B::kConsumers > 1;
+  static constexpr int kProducerRegisters = B::kConsumers == 2 ? 24 : 32;
+  static constexpr int kConsumerRegisters = B::kConsumers == 3 ? 160 : 240;
+};
+
+}  // namespace wavemm::kernels

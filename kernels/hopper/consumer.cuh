@@ -1,0 +1,213 @@
+// The warpgroups that multiply and store.
+#pragma once
+
+#include "kernels/epilogue.cuh"
+#include "kernels/hopper/wgmma.cuh"
+#include "kernels/hopper/writer.cuh"
+#include "kernels/stream_order.cuh"
+
+namespace wavemm::kernels::hopper {
+
+/// A finished tile is only rounded. It waits in spare registers and leaves a chunk at a time during
+/// the next tile's first steps, so the matrix units hardly pause between tiles.
+template <class Config, int kRegisters>
+class Consumer {
+  using B = Block<Config>;
+  using Result = typename Config::Result;
+
+ public:
+  /// `warp` counts the block's consumer warps.
+  WAVEMM_DEVICE Consumer(const HopperArguments& args, typename B::Stages ring, u32 buffers, u32 warp)
+      : args_(args),
+        ring_(ring),
+        writer_(args, buffers + warp * B::kBuffers * HopperShape::kChunkBytes),
+        group_row_(warp / 4 * kSlabs * wgmma::kRows),
+        warp_row_(group_row_ + warp % 4 * HopperShape::kChunkRows),
+        releases_(threadIdx.x % 32 < args.schedule.cluster_size()),
+        to_peer_(ptx::in_block(buffers, releases_ ? threadIdx.x % 32 : 0) - buffers) {}
+
+  WAVEMM_DEVICE void run() {
+    const Schedule& schedule = args_.schedule;
+    const Epilogue<Result> epilogue(args_.output);
+    await_previous_kernel();
+    u32 index = B::first_job();
+    Job job = schedule.job(index);
+#pragma unroll 1
+    do {
+      const u32 last_stage = start_multiplying(job.steps);
+      // This arithmetic is free while the last step runs.
+      const Origin origin = B::origin(schedule, job);
+      const Job next = schedule.job(index + B::job_stride());
+      await_sums(last_stage);
+      if (job.partial) {
+        store_partial(schedule.partial_tile(index, B::rank()), origin);
+      } else {
+        finish(epilogue, origin);
+      }
+      job = next;
+      index += B::job_stride();
+    } while (index < schedule.jobs);
+    store_all_held();
+    writer_.finish();
+  }
+
+ private:
+  static constexpr int kSlabs = B::kTileM / B::kConsumers / wgmma::kRows;
+  static constexpr int kSums = B::kTileN / 2;  ///< In each slab, for each lane.
+  static constexpr int kSumsPerChunk = Writer<Config>::kSumsPerChunk;
+  static constexpr int kChunks = kSlabs * B::kStrips;
+  static constexpr int kWorkingRegisters = 32;
+  static constexpr int kHeld =
+      smaller(kChunks, (kRegisters - kWorkingRegisters - kSlabs * kSums) / Chunk::kWords);
+  static constexpr int kFirstHeld = kChunks - kHeld;
+  static_assert(kHeld > 0, "the tile leaves no registers for a finished chunk");
+
+  /// Returns with the last step in flight, and the barrier that will release its stage.
+  WAVEMM_DEVICE u32 start_multiplying(u32 steps) {
+    u32 previous_stage = 0;
+    u32 step = 0;
+#pragma unroll 1
+    do {
+      ring_.await_full();
+      issue_step(step > 0);
+      wgmma::wait<1>();
+      release(previous_stage, step > 0);
+      previous_stage = ring_.empty_barrier();
+      ring_.advance();
+      if (next_chunk_ < kChunks) store_next_held();
+    } while (++step < steps);
+    store_all_held();
+    return previous_stage;
+  }
+
+  WAVEMM_DEVICE void await_sums(u32 last_stage) {
+    wgmma::wait<0>();
+#pragma unroll
+    for (auto& slab : sums_) wgmma::pin(slab);
+    release(last_stage, true);
+  }
+
+  WAVEMM_DEVICE void issue_step(bool accumulate) {
+    using TileA = wgmma::Tile<Config::kDenseKA>;
+    using TileB = wgmma::Tile<Config::kDenseKB>;
+    const u32 a = ring_.stage() + group_row_ * HopperShape::kRowBytes;
+    const u32 b = ring_.stage() + B::kBytesOfA;
+    wgmma::begin();
+#pragma unroll
+    for (int k = 0; k < HopperShape::kStep; k += wgmma::kDepth) {
+#pragma unroll
+      for (int slab = 0; slab < kSlabs; ++slab) {
+        wgmma::multiply<typename Config::Input, Config::kDenseKA, Config::kDenseKB>(
+            sums_[slab], TileA::descriptor(a + slab * wgmma::kRows * HopperShape::kRowBytes, k),
+            TileB::descriptor(b, k), accumulate || k > 0);
+      }
+    }
+    wgmma::commit();
+  }
+
+  /// Lane r tells block r of the cluster.
+  WAVEMM_DEVICE void release(u32 empty_barrier, bool condition) const {
+    ptx::arrive_in_cluster_if(releases_ && condition, empty_barrier + to_peer_);
+  }
+
+  WAVEMM_DEVICE void finish(const Epilogue<Result>& epilogue, Origin origin) {
+#pragma unroll
+    for (auto& slab : sums_) {
+#pragma unroll
+      for (f32& sum : slab) sum = epilogue.scaled(sum);
+    }
+    if (epilogue.reads_c()) add_c(epilogue);
+
+    held_origin_ = origin;
+#pragma unroll
+    for (int chunk = 0; chunk < kChunks; ++chunk) {
+      const Chunk bits =
+          Writer<Config>::rounded(&sums_[chunk / B::kStrips][chunk % B::kStrips * kSumsPerChunk]);
+      if (chunk >= kFirstHeld) {
+        held_[chunk - kFirstHeld] = bits;
+      } else {
+        writer_.reserve();
+        writer_.fill(bits);
+        writer_.send(place_of(chunk));
+      }
+    }
+    next_chunk_ = kFirstHeld;
+  }
+
+  WAVEMM_DEVICE void add_c(const Epilogue<Result>& epilogue) {
+#pragma unroll
+    for (int strip = 0; strip < B::kStrips; ++strip) {
+      const int in_stage = strip % B::kStripsPerStage;
+      if (in_stage == 0) ring_.await_full();
+#pragma unroll
+      for (int slab = 0; slab < kSlabs; ++slab) {
+        const u32 rows = ring_.stage() + in_stage * B::kBytesOfA +
+                         (warp_row_ + slab * wgmma::kRows) * HopperShape::kRowBytes;
+#pragma unroll
+        for (int pair = 0; pair < kSumsPerChunk / 2; ++pair) {
+          const auto c = *ptx::shared_pointer<Pair<Result>>(rows + pair_offset<Result>(pair));
+          f32* sums = &sums_[slab][strip * kSumsPerChunk + 2 * pair];
+          sums[0] = epilogue.plus_c(sums[0], c.first);
+          sums[1] = epilogue.plus_c(sums[1], c.second);
+        }
+      }
+      if (in_stage == B::kStripsPerStage - 1 || strip == B::kStrips - 1) {
+        ptx::fence_for_copy_engine();
+        ptx::sync_warp();
+        release(ring_.empty_barrier(), true);
+        ring_.advance();
+      }
+    }
+  }
+
+  [[nodiscard]] WAVEMM_DEVICE Origin place_of(u32 chunk) const {
+    return {held_origin_.batch,
+            held_origin_.row + warp_row_ + (kSlabs > 1 ? chunk / B::kStrips * wgmma::kRows : 0),
+            held_origin_.col + chunk % B::kStrips * B::kStripCols};
+  }
+
+  WAVEMM_DEVICE void store_next_held() {
+    writer_.reserve();
+    // Registers cannot be indexed at run time.
+#pragma unroll
+    for (int i = 0; i < kHeld; ++i) {
+      if (next_chunk_ == kFirstHeld + i) writer_.fill(held_[i]);
+    }
+    writer_.send(place_of(next_chunk_++));
+  }
+
+  WAVEMM_DEVICE void store_all_held() {
+#pragma unroll 1
+    while (next_chunk_ < kChunks) store_next_held();
+  }
+
+  WAVEMM_DEVICE void store_partial(u64 tile, Origin origin) const {
+    const u32 lane = threadIdx.x % 32;
+    const u32 first_row = warp_row_ + lane / 4;
+    f32* first = static_cast<f32*>(args_.output.partials) +
+                 (tile * B::kTileM + first_row) * B::kTileN + lane % 4 * 2;
+#pragma unroll
+    for (int half = 0; half < 2 * kSlabs; ++half) {
+      const int row = half / 2 * wgmma::kRows + half % 2 * 8;
+      if (origin.row + first_row + row >= args_.output.m) continue;
+#pragma unroll
+      for (int col = 0; col < B::kTileN; col += 8) {
+        const f32* sums = &sums_[half / 2][col / 2 + half % 2 * 2];
+        *reinterpret_cast<Pair<f32>*>(first + row * B::kTileN + col) = {sums[0], sums[1]};
+      }
+    }
+  }
+
+  const HopperArguments& args_;
+  typename B::Stages ring_;
+  Writer<Config> writer_;
+  u32 group_row_, warp_row_;
+  bool releases_;
+  u32 to_peer_;  ///< From an address in this block to the same in the lane's block.
+  f32 sums_[kSlabs][kSums] = {};
+  Chunk held_[kHeld] = {};
+  Origin held_origin_ = {};
+  u32 next_chunk_ = kChunks;
+};
+
+}  // namespace wavemm::kernels::hopper

@@ -1,0 +1,138 @@
+// Hopper's barriers, clusters and copy engine (TMA), an instruction each.
+// Shared memory goes by its 32-bit addresses.
+#pragma once
+
+#include "kernels/arguments.hpp"
+
+namespace wavemm::kernels::ptx {
+
+/// The block's dynamic shared memory, aligned as swizzling needs.
+extern __shared__ __attribute__((aligned(1024))) char shared_memory[];
+
+WAVEMM_DEVICE u32 shared_base() { return static_cast<u32>(__cvta_generic_to_shared(shared_memory)); }
+
+template <class T>
+WAVEMM_DEVICE const T* shared_pointer(u32 address) {
+  return static_cast<const T*>(__cvta_shared_to_generic(address));
+}
+
+/// The thread's warp, in a form that the compiler knows to be the same for all its lanes.
+WAVEMM_DEVICE u32 warp_index() {
+  u32 warp;
+  asm("shfl.sync.idx.b32 %0, %1, 0, 31, -1;" : "=r"(warp) : "r"(threadIdx.x / 32));
+  return warp;
+}
+
+/// True in one lane of the warp, the same one each time.
+WAVEMM_DEVICE bool elected() {
+  u32 chosen;
+  asm volatile("{ .reg .pred p; elect.sync _|p, -1; selp.u32 %0, 1, 0, p; }" : "=r"(chosen));
+  return chosen != 0;
+}
+
+WAVEMM_DEVICE void sync_warp() { asm volatile("bar.warp.sync -1;" ::: "memory"); }
+
+template <int kRegisters>
+WAVEMM_DEVICE void give_up_registers() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kRegisters));
+}
+
+template <int kRegisters>
+WAVEMM_DEVICE void claim_registers() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kRegisters));
+}
+
+WAVEMM_DEVICE void init_barrier(u32 barrier, u32 arrivals) {
+  asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
+}
+
+/// Makes new barriers visible to the cluster, and waits until all its blocks have done so.
+WAVEMM_DEVICE void publish_barriers() {
+  asm volatile(
+      "fence.mbarrier_init.release.cluster;"
+      "barrier.cluster.arrive.relaxed.aligned;"
+      "barrier.cluster.wait.aligned;" ::
+          : "memory");
+}
+
+WAVEMM_DEVICE void wait(u32 barrier, u32 parity) {
+  asm volatile(
+      "{ .reg .pred done;"
+      "retry: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;"
+      "@!done bra retry; }" ::"r"(barrier),
+      "r"(parity)
+      : "memory");
+}
+
+WAVEMM_DEVICE void arrive_expecting(u32 barrier, u32 bytes) {
+  asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)
+               : "memory");
+}
+
+/// The address of the same place in another block of the cluster.
+WAVEMM_DEVICE u32 in_block(u32 address, u32 rank) {
+  u32 remote;
+  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(remote) : "r"(address), "r"(rank));
+  return remote;
+}
+
+WAVEMM_DEVICE void arrive_in_cluster_if(bool condition, u32 barrier) {
+  asm volatile(
+      "{ .reg .pred p; setp.ne.u32 p, %1, 0; @p mbarrier.arrive.shared::cluster.b64 _, [%0]; }" ::
+          "r"(barrier),
+      "r"(static_cast<u32>(condition))
+      : "memory");
+}
+
+/// Orders this thread's accesses to shared memory before those of the copy engine.
+WAVEMM_DEVICE void fence_for_copy_engine() {
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+/// The first element of a box in a TensorMap.
+struct Corner {
+  u32 dense, other, batch;
+};
+
+WAVEMM_DEVICE void prefetch_map(const TensorMap& map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map));
+}
+
+WAVEMM_DEVICE void prefetch_box(const TensorMap& map, Corner at) {
+  asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(&map),
+               "r"(at.dense), "r"(at.other), "r"(at.batch));
+}
+
+WAVEMM_DEVICE void load_box(u32 target, const TensorMap& map, Corner at, u32 barrier, u64 policy) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+      " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(target),
+      "l"(&map), "r"(at.dense), "r"(at.other), "r"(at.batch), "r"(barrier), "l"(policy)
+      : "memory");
+}
+
+/// Loads to the same place, and signals the same barrier, in each block of the mask.
+WAVEMM_DEVICE void multicast_box(u32 target, const TensorMap& map, Corner at, u32 barrier,
+                                 u16 blocks, u64 policy) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      ".multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6, %7;" ::"r"(target),
+      "l"(&map), "r"(at.dense), "r"(at.other), "r"(at.batch), "r"(barrier), "h"(blocks), "l"(policy)
+      : "memory");
+}
+
+WAVEMM_DEVICE void store_box(u32 source, const TensorMap& map, Corner at, u64 policy) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%1, %2, %3}], [%4], %5;"
+      "cp.async.bulk.commit_group;" ::"l"(&map),
+      "r"(at.dense), "r"(at.other), "r"(at.batch), "r"(source), "l"(policy)
+      : "memory");
+}
+
+/// Waits until all but the thread's latest kPending stores have been read from shared memory.
+template <int kPending>
+WAVEMM_DEVICE void await_stores() {
+  asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(kPending) : "memory");
+}
+
+}  // namespace wavemm::kernels::ptx

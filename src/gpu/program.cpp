@@ -1,0 +1,212 @@
+#include "gpu/program.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace wavemm::gpu {
+namespace {
+
+using kernels::Divisor;
+using kernels::HopperShape;
+using kernels::u32;
+
+constexpr std::int64_t kScratchAlignment = 256;
+constexpr KernelSpec kPackKernel{.kind = KernelSpec::Kind::pack};
+
+thread_local int promotion = 2;
+u32 count(std::int64_t value) { return static_cast<u32>(value); }
+
+kernels::Strided strided(const Operand& operand) {
+  return {operand.data, operand.row_stride, operand.col_stride, operand.batch_stride};
+}
+
+std::int64_t scratch_for(const Lines& input) {
+  return round_up(input.packed_bytes(), kScratchAlignment);
+}
+
+u32 batch_mask(const Lines& lines) { return lines.batches == 1 ? 0 : ~0U; }
+
+/// A map whose box is `box_rows` swizzled rows of shared memory.
+void encode(kernels::TensorMap& map, const Lines& lines, u32 box_rows) {
+  const int bytes = bytes_of(lines.operand.type);
+  const auto wide = [](std::int64_t value) { return static_cast<std::uint64_t>(value); };
+  const std::array sizes{wide(lines.length), wide(lines.count), wide(lines.batches)};
+  const std::array strides{wide(lines.count == 1 ? 16 : lines.operand.row_stride * bytes),
+                           wide(lines.batches == 1 ? 16 : lines.operand.batch_stride * bytes)};
+  const std::array box{count(HopperShape::kRowBytes / bytes), box_rows, 1U};
+  const std::array element_strides{1U, 1U, 1U};
+  cuda::check(cuda::api().encode_tensor_map(
+                  &map, bytes == 2 ? cuda::kTensorUint16 : cuda::kTensorUint32, sizes.size(),
+                  lines.operand.data, sizes.data(), strides.data(), box.data(),
+                  element_strides.data(), 0, cuda::kTensorSwizzle128, promotion, 0),
+              "describe an operand to the copy engine");
+}
+
+kernels::HopperFeed feed(kernels::TensorMap& map, const Lines& input, int tile, int peers) {
+  const u32 share = tile / peers;
+  const u32 box = input.along_k ? share : std::gcd(share, HopperShape::kStep);
+  encode(map, input, box);
+  return {.share_rows = share, .box_rows = box, .batch_mask = batch_mask(input)};
+}
+
+}  // namespace
+
+Program::Program(const Facts& facts, const Problem& problem, const Plan& plan)
+    : problem_(problem),
+      plan_(plan),
+      tiling_(facts, problem, plan),
+      inputs_{lines_of_a(problem), lines_of_b(problem), lines_of_result(problem, problem.c)} {}
+
+std::vector<KernelSpec> Program::kernels() const {
+  std::vector<KernelSpec> used{multiply_kernel()};
+  if (packed_bytes() > 0) used.push_back(kPackKernel);
+  if (tiling_.cut() > 0) used.push_back(reduce_kernel());
+  return used;
+}
+
+std::size_t Program::workspace_bytes() const {
+  const std::size_t bytes = packed_bytes() + partial_bytes();
+  return bytes == 0 ? 0 : bytes + kScratchAlignment;
+}
+
+void Program::launch(Context& context, void* workspace, cuda::Stream stream) const {
+  char* scratch = static_cast<char*>(workspace) +
+                  -reinterpret_cast<std::uintptr_t>(workspace) % kScratchAlignment;
+  const kernels::Output output{.c = strided(problem_.c),
+                               .d = strided(problem_.d),
+                               .m = problem_.m,
+                               .n = problem_.n,
+                               .alpha = problem_.alpha,
+                               .beta = problem_.beta,
+                               .partials = scratch + packed_bytes()};
+  if (plan_.kernel == Kernel::fma) {
+    multiply_by_fma(context, output, stream);
+  } else {
+    multiply_by_hopper(context, pack(context, scratch, stream), output, stream);
+  }
+  if (tiling_.cut() > 0) reduce(context, output, stream);
+}
+
+bool Program::packs(const Lines& input) const {
+  return plan_.kernel == Kernel::hopper && input.operand.data != nullptr && !input.mappable();
+}
+
+std::size_t Program::packed_bytes() const {
+  std::size_t bytes = 0;
+  for (const Lines& input : inputs_) bytes += packs(input) ? scratch_for(input) : 0;
+  return bytes;
+}
+
+std::size_t Program::partial_bytes() const {
+  const std::int64_t tiles = tiling_.cut() * tiling_.slices * tiling_.cluster_m * tiling_.cluster_n;
+  return tiles * plan_.tile_m * plan_.tile_n * std::max(bytes_of(problem_.d.type), 4);
+}
+
+KernelSpec Program::multiply_kernel() const {
+  if (plan_.kernel == Kernel::fma) return {KernelSpec::Kind::fma, problem_.a.type, problem_.d.type};
+  return {.kind = KernelSpec::Kind::hopper,
+          .input = problem_.a.type,
+          .result = problem_.d.type,
+          .dense_k_a = inputs_[0].along_k,
+          .dense_k_b = inputs_[1].along_k,
+          .tile_m = plan_.tile_m,
+          .tile_n = plan_.tile_n};
+}
+
+KernelSpec Program::reduce_kernel() const {
+  return {.kind = KernelSpec::Kind::reduce, .result = problem_.d.type};
+}
+
+Program::Inputs Program::pack(Context& context, char* scratch, cuda::Stream stream) const {
+  using Arguments = kernels::PackArguments;
+  Inputs inputs = inputs_;
+  Arguments arguments{};
+  u32 jobs = 0;
+  u32 most_vectors = 0;
+  for (Lines& input : inputs) {
+    if (!packs(input)) continue;
+    const Lines target = input.packed(scratch);
+    const int bytes = bytes_of(input.operand.type);
+    const u32 vectors = count(input.packed_bytes() / 16);
+    arguments.jobs[jobs++] = {
+        .source = strided(input.operand),
+        .target = scratch,
+        .cols = count(input.length),
+        .element_bytes = count(bytes),
+        .vectors = vectors,
+        .vectors_per_row = Divisor::of(count(target.operand.row_stride * bytes / 16)),
+        .rows = Divisor::of(count(input.count))};
+    most_vectors = std::max(most_vectors, vectors);
+    scratch += scratch_for(input);
+    input = target;
+  }
+  if (jobs > 0) {
+    const u32 blocks =
+        count(ceil_div(most_vectors, std::int64_t{Arguments::kThreads} * Arguments::kVectorsPerThread));
+    context.launch({kPackKernel, {blocks, jobs, 1}, Arguments::kThreads}, &arguments, stream);
+  }
+  return inputs;
+}
+
+void Program::multiply_by_fma(Context& context, const kernels::Output& output,
+                              cuda::Stream stream) const {
+  const kernels::FmaArguments arguments{strided(problem_.a), strided(problem_.b), problem_.k,
+                                        tiling_.schedule(), output};
+  context.launch({multiply_kernel(), {count(tiling_.jobs()), 1, 1}, kernels::FmaArguments::kThreads},
+                 &arguments, stream);
+}
+
+void Program::multiply_by_hopper(Context& context, const Inputs& inputs,
+                                 const kernels::Output& output, cuda::Stream stream) const {
+  const auto& [a, b, c] = inputs;
+  const Lines d = lines_of_result(problem_, problem_.d);
+  const int x = plan_.x;
+  promotion = (x & 32) ? 3 : (x & 64) ? 0 : 2;
+  kernels::HopperArguments arguments{.c_batch_mask = batch_mask(c),
+                                     .stages = count(plan_.stages),
+                                     .d_mapped = d.mappable(),
+                                     .schedule = tiling_.schedule(),
+                                     .output = output};
+  const kernels::u64 normal = 0x1000000000000000, first = 0x12F0000000000000, last = 0x14F0000000000000;
+  arguments.x = x;
+  arguments.a_policy = (x & 128) ? last : normal;
+  arguments.b_policy = (x & 256) ? first : normal;
+  arguments.d_policy = (x & 512) ? first : normal;
+  arguments.a = feed(arguments.a_map, a, plan_.tile_m, plan_.cluster_n);
+  arguments.b = feed(arguments.b_map, b, plan_.tile_n, plan_.cluster_m);
+  if (problem_.reads_c()) encode(arguments.c_map, c, plan_.tile_m);
+  if (arguments.d_mapped) encode(arguments.d_map, d, HopperShape::kChunkRows);
+
+  const HopperShape shape{plan_.tile_m, plan_.tile_n};
+  const std::array cluster{count(plan_.cluster_m), count(plan_.cluster_n)};
+  u32 clusters = count(std::min(tiling_.jobs(), tiling_.resident));
+  if (x & 1024) clusters = ceil_div(tiling_.jobs(), ceil_div(tiling_.jobs(), clusters));
+  context.launch({.kernel = multiply_kernel(),
+                  .grid = {cluster[0], cluster[1], clusters},
+                  .threads = shape.threads(),
+                  .shared_bytes = shape.shared_bytes(plan_.stages),
+                  .cluster = cluster},
+                 &arguments, stream, x);
+}
+
+void Program::reduce(Context& context, const kernels::Output& output, cuda::Stream stream) const {
+  using Arguments = kernels::ReduceArguments;
+  // Threads team up until each has few enough slices to have them all in flight at once.
+  constexpr int kSlicesPerThread = 8, kMaxTeamBits = 5;
+  u32 team_bits = 0;
+  while (team_bits < kMaxTeamBits && (kSlicesPerThread << team_bits) < tiling_.slices) ++team_bits;
+  const Arguments arguments{.schedule = tiling_.schedule(),
+                            .output = output,
+                            .tile_m = count(plan_.tile_m),
+                            .tile_n = Divisor::of(plan_.tile_n),
+                            .cluster_m = Divisor::of(tiling_.cluster_m),
+                            .team_bits = team_bits};
+  const std::int64_t elements = std::min<std::int64_t>(problem_.m, plan_.tile_m) * plan_.tile_n;
+  const u32 parts = count(ceil_div(elements, (Arguments::kThreads >> team_bits) * Arguments::kWidth));
+  context.launch({reduce_kernel(),
+                  {count(tiling_.cut()), parts, arguments.schedule.cluster_size()},
+                  Arguments::kThreads},
+                 &arguments, stream);
+}
+
+}  // namespace wavemm::gpu

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "gpu/context.hpp"
+#include "gpu/lines.hpp"
+#include "gpu/tiling.hpp"
+#include "kernels/arguments.hpp"
+
+namespace wavemm::gpu {
+
+/// The kernels that carry out a plan: pack if an operand needs it, multiply, and reduce if tiles
+/// were cut along k.
+class Program {
+ public:
+  Program(const Facts& facts, const Problem& problem, const Plan& plan);
+
+  [[nodiscard]] std::vector<KernelSpec> kernels() const;
+  [[nodiscard]] std::size_t workspace_bytes() const;
+
+  void launch(Context& context, void* workspace, cuda::Stream stream) const;
+
+ private:
+  using Inputs = std::array<Lines, 3>;  ///< A, B and C.
+
+  [[nodiscard]] bool packs(const Lines& input) const;
+  [[nodiscard]] std::size_t packed_bytes() const;
+  [[nodiscard]] std::size_t partial_bytes() const;
+  [[nodiscard]] KernelSpec multiply_kernel() const;
+  [[nodiscard]] KernelSpec reduce_kernel() const;
+
+  Inputs pack(Context& context, char* scratch, cuda::Stream stream) const;
+  void multiply_by_fma(Context& context, const kernels::Output& output, cuda::Stream stream) const;
+  void multiply_by_hopper(Context& context, const Inputs& inputs, const kernels::Output& output,
+                          cuda::Stream stream) const;
+  void reduce(Context& context, const kernels::Output& output, cuda::Stream stream) const;
+
+  const Problem& problem_;
+  Plan plan_;
+  Tiling tiling_;
+  Inputs inputs_;
+};
+
+}  // namespace wavemm::gpu

@@ -1,0 +1,51 @@
+#include "gpu/tiling.hpp"
+
+#include <algorithm>
+
+namespace wavemm::gpu {
+namespace {
+
+constexpr std::int64_t kMaxCount = (std::int64_t{1} << 31) - (1 << 16);
+constexpr int kFmaBlocksPerMultiprocessor = 2;
+
+}  // namespace
+
+Tiling::Tiling(const Facts& facts, const Problem& problem, const Plan& plan)
+    : cluster_m(std::max(plan.cluster_m, 1)),
+      cluster_n(std::max(plan.cluster_n, 1)),
+      resident(plan.kernel == Kernel::fma
+                   ? facts.multiprocessors * kFmaBlocksPerMultiprocessor
+                   : facts.multiprocessors / (cluster_m * cluster_n)),
+      patches_m(ceil_div(problem.m, std::int64_t{plan.tile_m} * cluster_m)),
+      patches_n(ceil_div(problem.n, std::int64_t{plan.tile_n} * cluster_n)),
+      patches(patches_m * patches_n * problem.batches),
+      steps(ceil_div(problem.k, plan.tile_k)),
+      band(std::min<std::int64_t>(plan.band, patches_m)),
+      slices(std::max<std::int64_t>(std::min<std::int64_t>(plan.split_k, steps), 1)),
+      whole(slices == 1 ? patches : patches / resident * resident) {}
+
+bool Tiling::countable() const { return jobs() <= kMaxCount && steps <= kMaxCount; }
+
+kernels::Schedule Tiling::schedule() const {
+  const auto count = [](std::int64_t value) { return static_cast<kernels::u32>(value); };
+  const auto divisor = [&](std::int64_t value) {
+    return kernels::Divisor::of(std::max(count(value), 1U));
+  };
+  return {.jobs = count(jobs()),
+          .whole = count(whole),
+          .slices = count(slices),
+          .steps = count(steps),
+          .steps_per_slice = count(steps / slices),
+          .longer_slices = count(steps % slices),
+          .cluster_m = count(cluster_m),
+          .cluster_n = count(cluster_n),
+          .patches_n = count(patches_n),
+          .full_bands = count(patches_m / band),
+          .cut_patches = divisor(cut()),
+          .per_batch = divisor(patches_m * patches_n),
+          .per_band = divisor(band * patches_n),
+          .band_rows = divisor(band),
+          .last_band_rows = divisor(patches_m % band)};
+}
+
+}  // namespace wavemm::gpu

@@ -1,0 +1,42 @@
+#include "core/plan.hpp"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <wavemm/wavemm.hpp>
+
+namespace wavemm {
+namespace {
+
+TEST(Plan, PrintsAsOneLineAndParsesBack) {
+  const Plan plan{Kernel::hopper, 128, 256, 64, 4, 2, 1, 8, 3};
+  const std::string text =
+      "kernel=hopper tile_m=128 tile_n=256 tile_k=64 stages=4 cluster_m=2 cluster_n=1 band=8 split_k=3";
+  EXPECT_EQ(to_string(plan), text);
+  EXPECT_EQ(parse_plan(text), plan);
+}
+
+TEST(Plan, TakesAnyOrderAndSpacing) {
+  EXPECT_EQ(parse_plan("  threads=2\tkernel=direct\r\n"), (Plan{.kernel = Kernel::direct, .threads = 2}));
+}
+
+TEST(Plan, NamesWhatIsWrong) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"", "one kernel"},
+      {"kernel=fma kernel=hopper", "one kernel"},
+      {"kernel=fast", "unknown kernel 'fast'"},
+      {"kernel=fma tile=3", "unknown field 'tile'"},
+      {"kernel=fma band", "'band' is not of the form"},
+      {"kernel=fma band=-1", "band is '-1'"},
+      {"kernel=fma band=2x", "band is '2x'"},
+      {"kernel=fma band=99999999999", "not a positive integer"},
+      {"kernel=fma band=1 band=2", "band is given twice"},
+      {std::string(2000, ' '), "longer than"}};
+  for (const auto& entry : cases) {
+    EXPECT_THAT([&] { parse_plan(entry.first); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr(entry.second)));
+  }
+}
+
+}  // namespace
+}  // namespace wavemm

@@ -1,0 +1,109 @@
+// Compiles the shipped kernels through the library's own path. Needs NVRTC, but no GPU.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <vector>
+
+#include "core/environment.hpp"
+#include "core/error.hpp"
+#include "gpu/kernel_spec.hpp"
+#include "gpu/nvrtc.hpp"
+#include "gpu/planner.hpp"
+
+namespace wavemm::gpu {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+using Kind = KernelSpec::Kind;
+
+struct Target {
+  KernelSpec kernel;
+  std::string arch = "sm_90a";
+};
+
+void PrintTo(const Target& target, std::ostream* out) {
+  *out << target.kernel.name() << "_" << target.arch;
+}
+
+constexpr std::array kResults{Type::f16, Type::bf16, Type::f32};
+
+KernelSpec hopper(Type input, Type result, int layout, Tile tile) {
+  return {Kind::hopper, input, result, layout / 2 == 0, layout % 2 == 0, tile.m, tile.n};
+}
+
+std::vector<Target> every_kernel() {
+  std::vector<Target> all{{{.kind = Kind::pack}},
+                          {{Kind::fma, Type::f64, Type::f64}},
+                          {{.kind = Kind::reduce, .result = Type::f64}}};
+  for (const Type result : kResults) {
+    all.push_back({{.kind = Kind::reduce, .result = result}});
+    for (const Type input : kResults) all.push_back({{Kind::fma, input, result}});
+    for (const Type input : {Type::f16, Type::bf16}) {
+      for (const Tile tile : kHopperTiles) {
+        for (int layout = 0; layout < 4; ++layout) all.push_back({hopper(input, result, layout, tile)});
+      }
+    }
+  }
+  return all;
+}
+
+std::vector<Target> kernels_of_other_gpus() {
+  std::vector<Target> all;
+  for (const char* arch : {"sm_80", "sm_89"}) {
+    all.push_back({{Kind::fma, Type::bf16, Type::bf16}, arch});
+    all.push_back({{Kind::fma, Type::f64, Type::f64}, arch});
+    all.push_back({{.kind = Kind::reduce, .result = Type::f16}, arch});
+  }
+  return all;
+}
+
+class NeedsNvrtc : public testing::Test {
+  void SetUp() override {
+    try {
+      Nvrtc::get();
+    } catch (const Error& error) {
+      if (environment("WAVEMM_REQUIRE_NVRTC") == "1") throw;
+      GTEST_SKIP() << error.what();
+    }
+  }
+};
+
+constexpr const char* kNoLocalMemory = " 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads";
+
+class Compiles : public NeedsNvrtc, public testing::WithParamInterface<Target> {};
+
+TEST_P(Compiles, WithNoSpillsOrWarnings) {
+  const auto& [kernel, arch] = GetParam();
+  const auto [code, log] = Nvrtc::get().compile(kernel.source(), arch);
+  EXPECT_THAT(code, HasSubstr(kernel.name()));
+  EXPECT_THAT(log, HasSubstr(kNoLocalMemory));
+  EXPECT_THAT(log, Not(HasSubstr("warning")));
+  // The assembler's word for serialised wgmma, or an ignored setmaxnreg.
+  EXPECT_THAT(log, Not(HasSubstr("Performance Loss")));
+}
+
+INSTANTIATE_TEST_SUITE_P(Hopper, Compiles, testing::ValuesIn(every_kernel()),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Others, Compiles, testing::ValuesIn(kernels_of_other_gpus()),
+                         testing::PrintToStringParamName());
+
+TEST_F(NeedsNvrtc, ASpillShowsInTheLog) {
+  const std::string source = R"(
+    extern "C" __global__ void __launch_bounds__(1024, 2) spills(volatile float* data) {
+      float held[64];
+      for (int i = 0; i < 64; ++i) held[i] = data[i];
+      for (int i = 0; i < 64; ++i) data[63 - i] = held[i];
+    })";
+  const std::string log = Nvrtc::get().compile(source, "sm_90a").log;
+  EXPECT_THAT(log, HasSubstr("bytes spill stores"));
+  EXPECT_THAT(log, Not(HasSubstr(kNoLocalMemory)));
+}
+
+TEST_F(NeedsNvrtc, AFailureCarriesTheLog) {
+  EXPECT_THAT([] { (void)Nvrtc::get().compile("int x = undeclared_name;", "sm_90a"); },
+              testing::ThrowsMessage<Error>(HasSubstr("undeclared_name")));
+}
+
+}  // namespace
+}  // namespace wavemm::gpu

@@ -1,0 +1,70 @@
+// The library's own declarations of CUDA's driver API, against NVIDIA's header.
+#include "gpu/cuda_api.hpp"
+
+#include <gtest/gtest.h>
+
+#include "kernels/arguments.hpp"
+
+#if __has_include(<cuda.h>)
+#include <cuda.h>
+
+namespace wavemm::cuda {
+namespace {
+
+/// Both pass in a general register, and have the same width.
+template <class... Ours, class... Theirs>
+constexpr bool same_calls(Result (*)(Ours...), CUresult (*)(Theirs...)) {
+  return ((sizeof(Ours) == sizeof(Theirs)) && ...);  // NOLINT(bugprone-sizeof-expression)
+}
+
+TEST(CudaApi, FunctionsTakeWhatTheHeaderSays) {
+#define WAVEMM_COMPARE(name, symbol, parameters) \
+  EXPECT_TRUE(same_calls(decltype(Api::name){}, decltype(&(symbol)){})) << #symbol;
+  WAVEMM_CUDA_FUNCTIONS(WAVEMM_COMPARE)
+}
+
+TEST(CudaApi, ConstantsEqualTheHeaders) {
+  const std::initializer_list<std::pair<int, int>> pairs{
+      {kSuccess, CUDA_SUCCESS},
+      {kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY},
+      {kMultiprocessorCount, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+      {kL2CacheSize, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
+      {kComputeCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
+      {kComputeCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
+      {kPointerMemoryType, CU_POINTER_ATTRIBUTE_MEMORY_TYPE},
+      {kPointerIsManaged, CU_POINTER_ATTRIBUTE_IS_MANAGED},
+      {kPointerDeviceOrdinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL},
+      {kMemoryTypeDevice, CU_MEMORYTYPE_DEVICE},
+      {kFunctionMaxDynamicSharedBytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES},
+      {kCaptureModeRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED},
+      {kPoolReleaseThreshold, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD},
+      {kAllocationPinned, CU_MEM_ALLOCATION_TYPE_PINNED},
+      {kLocationDevice, CU_MEM_LOCATION_TYPE_DEVICE},
+      {kLaunchClusterDimension, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION},
+      {kLaunchProgrammaticSerialization, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION},
+      {kTensorUint16, CU_TENSOR_MAP_DATA_TYPE_UINT16},
+      {kTensorUint32, CU_TENSOR_MAP_DATA_TYPE_UINT32},
+      {kTensorSwizzle128, CU_TENSOR_MAP_SWIZZLE_128B},
+      {kTensorPromote128, CU_TENSOR_MAP_L2_PROMOTION_L2_128B}};
+  for (const auto& pair : pairs) {
+    EXPECT_EQ(pair.first, pair.second) << "row " << &pair - pairs.begin();
+  }
+}
+
+TEST(CudaApi, StructsAreLaidOutAsTheHeaders) {
+  EXPECT_EQ(sizeof(LaunchAttribute), sizeof(CUlaunchAttribute));
+  EXPECT_EQ(offsetof(LaunchAttribute, value), offsetof(CUlaunchAttribute, value));
+  EXPECT_EQ(sizeof(LaunchConfig), sizeof(CUlaunchConfig));
+  EXPECT_EQ(offsetof(LaunchConfig, shared_bytes), offsetof(CUlaunchConfig, sharedMemBytes));
+  EXPECT_EQ(offsetof(LaunchConfig, stream), offsetof(CUlaunchConfig, hStream));
+  EXPECT_EQ(offsetof(LaunchConfig, attribute_count), offsetof(CUlaunchConfig, numAttrs));
+  EXPECT_EQ(sizeof(PoolProperties), sizeof(CUmemPoolProps));
+  EXPECT_EQ(offsetof(PoolProperties, location), offsetof(CUmemPoolProps, location.id));
+  EXPECT_EQ(sizeof(kernels::TensorMap), sizeof(CUtensorMap));
+}
+
+}  // namespace
+}  // namespace wavemm::cuda
+#else
+TEST(CudaApi, MatchesTheHeader) { GTEST_SKIP() << "cuda.h was not found: install the CUDA toolkit"; }
+#endif
