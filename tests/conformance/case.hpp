@@ -1,0 +1,86 @@
+// What to multiply and how it lies in memory, as plain values that tests vary.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <ostream>
+#include <vector>
+
+#include "harness/matrix.hpp"
+
+namespace wavemm::conformance {
+
+using harness::Type;
+
+enum class Order : std::uint8_t { row_major, col_major };
+
+constexpr Order other(Order order) {
+  return order == Order::row_major ? Order::col_major : Order::row_major;
+}
+
+/// What surrounds an operand. Without a margin, a stray access faults: on the CPU it meets a
+/// protected page, and on a GPU a memory checker sees it leave the allocation.
+enum class Fence : std::uint8_t { nan_margins, page_before, page_after };
+
+/// Counts are in elements. By default, each line starts on a multiple of 16 bytes.
+struct Layout {
+  Order order = Order::row_major;
+  int ld_multiple = 8;         ///< 1 packs the lines.
+  std::int64_t line_gap = 0;   ///< Added to the leading dimension.
+  std::int64_t batch_gap = 0;  ///< Added to the batch stride.
+  int offset = 0;              ///< From an aligned address to the lowest element.
+  int step = 1;                ///< Between neighbours in a line.
+  int row_sign = 1, col_sign = 1, batch_sign = 1;  ///< -1 reverses an axis; 0 repeats one value.
+  bool shared = false;                             ///< One matrix serves the whole batch.
+  Fence fence = Fence::nan_margins;
+
+  /// The strides of this layout, with no memory yet.
+  [[nodiscard]] harness::Matrix matrix(Type type, std::int64_t rows, std::int64_t cols,
+                                       std::int64_t batches = 1) const;
+};
+
+struct Shape {
+  std::int64_t m, n, k, batches = 1;
+};
+
+struct Case {
+  Shape shape{};
+  Type input = Type::bf16, output = Type::bf16;
+  Layout a, b, c, d;
+  bool c_is_d = true;  ///< If so, `c` is not used.
+  double alpha = 1, beta = 0;
+  double reference_budget = 0x1p31;  ///< Multiply-adds, past which D is sampled.
+
+  [[nodiscard]] std::array<Layout*, 4> layouts() { return {&a, &b, &c, &d}; }
+};
+
+std::ostream& operator<<(std::ostream& out, const Case& c);
+
+using Cases = std::vector<Case>;
+using Change = std::function<void(Case&)>;
+
+/// Each (types, order of A, order of B) costs a GPU a compile for every tile, so nearly all tests
+/// draw on these few. The four 16-bit ones have one pair of orders each.
+enum class Family : std::uint8_t { bf16, f16_to_f32, f16, bf16_to_f32, f32, f64 };
+
+Case make_case(Family family, const Shape& shape, const std::vector<Change>& changes = {});
+
+/// Every family at every shape.
+Cases families(const std::vector<Shape>& shapes);
+
+/// Every case after every one of the changes, taken one at a time.
+Cases vary(const Cases& cases, const std::vector<Change>& changes);
+
+// Changes that many tests make.
+void as_is(Case& c);
+void with_beta(Case& c);     ///< And an alpha. C is D.
+void with_c_apart(Case& c);  ///< with_beta(), and C is a matrix of its own.
+void packed(Case& c);        ///< No gaps, so odd extents give odd strides.
+void unaligned(Case& c);     ///< No base and no leading dimension is a multiple of 16 bytes.
+void transposed(Case& c);    ///< D' = B' * A': the same memory, with D in the other order.
+
+/// The change that makes both, in order.
+Change both(const Change& first, const Change& second);
+
+}  // namespace wavemm::conformance

@@ -1,0 +1,122 @@
+#include "tests/conformance/fixture.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <future>
+#include <latch>
+#include <random>
+#include <thread>
+
+#include "core/types.hpp"
+
+namespace wavemm::conformance {
+namespace {
+
+constexpr int kMostFailuresShown = 8;
+constexpr double kLargestTile = 128 * 256;
+
+std::vector<std::string> default_plan(const Trial&) { return {""}; }
+
+std::vector<std::string> every_plan(const Trial& trial) {
+  std::vector<std::string> texts;
+  for (const PlanInfo& plan : trial.plans()) texts.push_back(plan.text);
+  EXPECT_FALSE(texts.empty());
+  return texts;
+}
+
+}  // namespace
+
+void OnBackend::SetUp() {
+  DeviceInfo info;
+  try {
+    info = devices(GetParam()).at(0);
+  } catch (const Error& error) {
+    if (error.status() != WAVEMM_UNAVAILABLE) throw;
+    GTEST_SKIP() << error.what();
+  }
+  device = harness::open_device(info);
+  stream = device->make_stream();
+}
+
+void OnBackend::expect_right(const Cases& cases, const std::vector<Values>& values) {
+  run_all(cases, values, default_plan);
+}
+
+void OnBackend::expect_every_plan_right(const Cases& cases, const std::vector<Values>& values) {
+  run_all(cases, values, every_plan);
+}
+
+void OnBackend::run_all(const Cases& cases, const std::vector<Values>& values,
+                        const std::function<std::vector<std::string>(const Trial&)>& plans_of) {
+  ASSERT_FALSE(cases.empty());
+  std::deque<Trial> trials;
+  for (const Case& spec : cases) trials.emplace_back(*device, *stream, spec);
+  prepare(trials, plans_of);
+
+  int failures = 0;
+  for (; !trials.empty(); trials.pop_front()) {
+    Trial& trial = trials.front();
+    const std::vector<std::string> plans = plans_of(trial);
+    for (const Values& inputs : values) {
+      trial.load(inputs);
+      for (const std::string& plan : plans) {
+        trial.use_plan(plan);
+        const testing::AssertionResult right = trial.passes();
+        if (right) continue;
+        ADD_FAILURE() << right.message();
+        if (++failures == kMostFailuresShown) return;
+      }
+      EXPECT_TRUE(trial.inputs_are_unchanged());
+    }
+  }
+}
+
+std::deque<Trial> OnBackend::make_trials(const Cases& cases) const {
+  std::deque<Trial> trials;
+  for (const Case& spec : cases) trials.emplace_back(*device, *stream, spec);
+  prepare(trials, default_plan);
+  return trials;
+}
+
+void OnBackend::prepare(
+    const std::deque<Trial>& trials,
+    const std::function<std::vector<std::string>(const Trial&)>& plans_of) const {
+  std::vector<std::pair<const Trial*, std::string>> jobs;
+  for (const Trial& trial : trials) {
+    for (const std::string& plan : plans_of(trial)) jobs.emplace_back(&trial, plan);
+  }
+  // Neighbours tend to share a kernel, and a thread that wants one being compiled only waits.
+  std::ranges::shuffle(jobs, std::mt19937(1));
+  const auto threads = std::min<std::size_t>(jobs.size(), 4 * std::thread::hardware_concurrency());
+  std::atomic<std::size_t> next = 0;
+  in_threads(static_cast<int>(threads), [&](int) {
+    for (std::size_t job = next++; job < jobs.size(); job = next++) {
+      const auto& [trial, plan] = jobs[job];
+      wavemm_options options = trial->options;
+      options.plan = plan.empty() ? nullptr : plan.c_str();
+      wavemm_prepare(&trial->problem, &options);
+    }
+  });
+}
+
+void OnBackend::in_threads(int count, const std::function<void(int)>& body) const {
+  std::latch start(count);
+  std::vector<std::future<void>> threads(count);
+  for (int index = 0; index < count; ++index) {
+    threads[index] = std::async(std::launch::async, [&, index] {
+      start.arrive_and_wait();
+      device->make_current();
+      body(index);
+    });
+  }
+  for (std::future<void>& thread : threads) thread.get();
+}
+
+Shape OnBackend::filling_the_device(double waves, std::int64_t k) const {
+  const auto side = std::llround(std::sqrt(waves * device->info().units * kLargestTile));
+  const std::int64_t aligned = round_up(side, 64) + 24;
+  return {aligned, aligned, k};
+}
+
+}  // namespace wavemm::conformance

@@ -1,0 +1,148 @@
+#include "tests/conformance/trial.hpp"
+
+#include <algorithm>
+
+namespace wavemm::conformance {
+
+void assign(const harness::Matrix& matrix,
+            const std::function<double(std::int64_t row, std::int64_t col)>& value_at) {
+  for (std::int64_t row = 0; row < matrix.rows; ++row) {
+    for (std::int64_t col = 0; col < matrix.cols; ++col) {
+      matrix.set(row, col, 0, value_at(row, col));
+    }
+  }
+}
+
+void assign(const harness::Matrix& matrix, double value) {
+  assign(matrix, [=](auto, auto) { return value; });
+}
+
+Trial::Trial(const harness::Device& device, harness::Stream& stream, const Case& spec)
+    : spec_(spec),
+      truncating_sum_step_(device.info().truncating_sum_step),
+      a_(device, stream, spec.a, spec.input, spec.shape.m, spec.shape.k, spec.shape.batches),
+      b_(device, stream, spec.b, spec.input, spec.shape.k, spec.shape.n, spec.shape.batches),
+      d_(device, stream, spec.d, spec.output, spec.shape.m, spec.shape.n, spec.shape.batches),
+      seed_(std::hash<std::string>{}(testing::PrintToString(spec))) {
+  if (spec.beta != 0 || !spec.c_is_d) {
+    c_.emplace(device, stream, spec.c_is_d ? spec.d : spec.c, spec.output, spec.shape.m,
+               spec.shape.n, spec.shape.batches);
+  }
+  problem = product(&Operand::on_device).api();
+  if (spec.c_is_d) problem.c = problem.d;
+  options = {.size = sizeof(options), .backend = device.info().backend, .stream = stream.handle()};
+}
+
+harness::Product Trial::product(const harness::Matrix& (Operand::*where)() const) const {
+  const Operand& c = c_ ? *c_ : d_;
+  return {(a_.*where)(), (b_.*where)(), (c.*where)(), (d_.*where)(), spec_.alpha, spec_.beta};
+}
+
+void Trial::load(const Values& values) {
+  const harness::Product host = product(&Operand::on_host);
+  generate(host.a, values.distribution, ++seed_);
+  generate(host.b, values.distribution, ++seed_);
+  if (c_) generate(host.c, values.distribution, ++seed_);
+  if (values.edit) values.edit(host);
+  a_.upload();
+  b_.upload();
+  if (c_) c_->upload();
+  reference_.emplace(host, truncating_sum_step_, spec_.reference_budget);
+  exact_ = values.exact;
+  accepted_.clear();
+  reset();
+}
+
+void Trial::reset() {
+  if (c_ && spec_.c_is_d) {
+    d_.copy_from(*c_);
+  } else {
+    d_.fill_with_nan();
+  }
+}
+
+void Trial::run() const { check(wavemm_matmul(&problem, &options)); }
+
+testing::AssertionResult Trial::is_right() {
+  d_.download();
+  // Most plans and all repeats give bits that were judged before, and judging is the slow part.
+  const std::size_t fingerprint = d_.fingerprint();
+  if (accepted_.contains(fingerprint)) return testing::AssertionSuccess();
+
+  const harness::Verdict verdict =
+      exact_ ? reference_->check_exact(d_.on_host()) : reference_->check(d_.on_host());
+  if (!verdict.ok()) return failure(verdict.message);
+  if (const auto gaps = d_.only_elements_were_written(); !gaps) {
+    return failure(std::string("around D, ") + gaps.message());
+  }
+  accepted_.insert(fingerprint);
+  return testing::AssertionSuccess();
+}
+
+testing::AssertionResult Trial::passes() {
+  try {
+    reset();
+    run();
+    return is_right();
+  } catch (const Error& error) {
+    return failure(error.what());
+  }
+}
+
+testing::AssertionResult Trial::was_refused(wavemm_status status, wavemm_status expected,
+                                            const std::string& cause) {
+  const std::string message = status == WAVEMM_SUCCESS ? "" : wavemm_last_error();
+  if (status != expected || message.find(cause) == std::string::npos) {
+    return failure("status " + std::to_string(status) + " '" + message + "', not status " +
+                   std::to_string(expected) + " about '" + cause + "'");
+  }
+  d_.download();
+  reset();
+  return d_.unchanged() ? testing::AssertionSuccess() : failure("a refused call wrote to D");
+}
+
+testing::AssertionResult Trial::passes_or_is_refused(const std::string& cause) {
+  reset();
+  const wavemm_status status = wavemm_matmul(&problem, &options);
+  if (status == WAVEMM_SUCCESS) return is_right();
+  return was_refused(status, status == WAVEMM_UNSUPPORTED ? status : WAVEMM_INVALID_ARGUMENT,
+                     cause);
+}
+
+testing::AssertionResult Trial::inputs_are_unchanged() const {
+  for (const Operand* input : {&a_, &b_, c_ ? &*c_ : nullptr}) {
+    if (input == nullptr) continue;
+    if (const auto same = input->unchanged(); !same) {
+      return failure(std::string("in an input, ") + same.message());
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+std::vector<PlanInfo> Trial::plans() const {
+  std::vector<PlanInfo> found;
+  check(wavemm_list_plans(&problem, &options, detail::append<PlanInfo>, &found));
+  return found;
+}
+
+void Trial::use_plan(const std::string& text) {
+  plan_ = text;
+  options.plan = plan_.empty() ? nullptr : plan_.c_str();
+}
+
+void Trial::use_plan_with_scratch() {
+  const std::vector<PlanInfo> all = plans();
+  const auto found = std::ranges::find_if(all, [](const auto& p) { return p.workspace_bytes > 0; });
+  use_plan(found == all.end() ? "" : found->text);
+}
+
+testing::AssertionResult Trial::failure(const std::string& what) const {
+  // The first plan listed is the one in use. If the call is invalid, none is listed.
+  std::vector<PlanInfo> listed;
+  wavemm_list_plans(&problem, &options, detail::append<PlanInfo>, &listed);
+  return testing::AssertionFailure()
+         << what << "\n  case: " << spec_ << (exact_ ? "; exact" : "; within tolerance")
+         << "\n  plan: " << (listed.empty() ? plan_ : listed[0].text);
+}
+
+}  // namespace wavemm::conformance

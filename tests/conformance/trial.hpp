@@ -1,0 +1,94 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+#include <wavemm/wavemm.hpp>
+
+#include "harness/random.hpp"
+#include "harness/reference.hpp"
+#include "tests/conformance/operand.hpp"
+
+namespace wavemm::conformance {
+
+/// How a trial gets its inputs, and how its result is judged.
+struct Values {
+  harness::Distribution distribution;
+  bool exact;  ///< D must be the true result rounded once, and not merely within tolerance.
+  std::function<void(const harness::Product&)> edit = {};  ///< Changes the random inputs.
+};
+
+inline const Values kIntegers{harness::Distribution::small_integers, true};
+inline const Values kRandom{harness::Distribution::normal, false};
+
+/// Sets each element of the first matrix of a batch.
+void assign(const harness::Matrix& matrix,
+            const std::function<double(std::int64_t row, std::int64_t col)>& value_at);
+void assign(const harness::Matrix& matrix, double value);
+
+/// A case, set up in a device's memory. All its work goes through one stream.
+class Trial {
+ public:
+  Trial(const harness::Device& device, harness::Stream& stream, const Case& spec);
+
+  /// Uploads new inputs, works out the right D, and calls reset(). No two loads are alike.
+  void load(const Values& values);
+
+  /// Queues the return of D to its state before any call: NaN, or C if it stands for C.
+  void reset();
+
+  /// Queues the product. Throws if the call fails.
+  void run() const;
+
+  /// Whether D is right, and nothing around it was written.
+  [[nodiscard]] testing::AssertionResult is_right();
+
+  /// reset(), run() and is_right().
+  [[nodiscard]] testing::AssertionResult passes();
+
+  /// Whether `status` is `expected`, the message has `cause` in it, and D is as reset() left it.
+  [[nodiscard]] testing::AssertionResult was_refused(wavemm_status status, wavemm_status expected,
+                                                     const std::string& cause);
+
+  /// For calls that a back end may or may not be able to serve: passes(), or is refused.
+  [[nodiscard]] testing::AssertionResult passes_or_is_refused(const std::string& cause);
+
+  [[nodiscard]] testing::AssertionResult inputs_are_unchanged() const;
+
+  /// How many different bit patterns of D is_right() has accepted since load().
+  [[nodiscard]] std::size_t distinct_results() const { return accepted_.size(); }
+
+  [[nodiscard]] std::vector<PlanInfo> plans() const;
+
+  /// Later calls use this plan; the default one if it is empty.
+  void use_plan(const std::string& text);
+
+  /// Later calls use the first plan that needs scratch memory, on a back end that has one.
+  void use_plan_with_scratch();
+
+  [[nodiscard]] const Operand& d() const { return d_; }
+
+  // The arguments of each call, which tests may change.
+  wavemm_problem problem{};
+  wavemm_options options{};
+
+ private:
+  [[nodiscard]] harness::Product product(const harness::Matrix& (Operand::*where)() const) const;
+  [[nodiscard]] testing::AssertionResult failure(const std::string& what) const;
+
+  Case spec_;
+  int truncating_sum_step_;
+  Operand a_, b_, d_;
+  std::optional<Operand> c_;  ///< If C is D, the values that reset() gives to D.
+  std::string plan_;
+  std::optional<harness::Reference> reference_;
+  bool exact_ = false;
+  std::uint64_t seed_;
+  std::set<std::size_t> accepted_;
+};
+
+}  // namespace wavemm::conformance
