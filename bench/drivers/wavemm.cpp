@@ -1,0 +1,96 @@
+#include <mutex>
+
+#include "bench/arena.hpp"
+#include "bench/drivers/driver.hpp"
+#include "core/error.hpp"
+
+namespace wavemm::bench {
+namespace {
+
+/// Refuses what wavemm.h has no way to ask for.
+wavemm_problem problem_of(const Request& request) {
+  const harness::Product product = placed(request.test->product, request.at);
+  for (const harness::Matrix& matrix : {product.a, product.b, product.c, product.d}) {
+    if (facts(matrix.type).api_type == 0) {
+      fail(WAVEMM_UNSUPPORTED, "wavemm has no {} elements", facts(matrix.type).name);
+    }
+  }
+  if (product.compute != default_compute_type(product.a.type)) {
+    fail(WAVEMM_UNSUPPORTED, "wavemm does not multiply {} in {}", facts(product.a.type).name,
+         facts(product.compute).name);
+  }
+  return product.api();
+}
+
+class WavemmDriver final : public Driver {
+ public:
+  WavemmDriver(const harness::Device& device, const harness::Stream& stream)
+      : backend_(device.info().backend), stream_(stream.handle()), workspace_(device) {}
+
+  [[nodiscard]] std::string name() const override { return "wavemm"; }
+  [[nodiscard]] bool is_peer() const override { return false; }
+
+  [[nodiscard]] std::vector<std::string> plans(const Request& request) const override {
+    std::vector<std::string> texts;
+    for (const PlanInfo& plan : list(request)) texts.push_back(plan.text);
+    return texts;
+  }
+
+  void call_unprepared(const Request& request) override {
+    const wavemm_problem problem = problem_of(request);
+    const wavemm_options options = options_for(request.plan);
+    check(wavemm_matmul(&problem, &options));
+  }
+
+  [[nodiscard]] std::vector<Solution> prepare(const Request& request) override {
+    const PlanInfo chosen = list(request).at(0);
+    wavemm_problem problem = problem_of(request);
+    const wavemm_options unlimited = options_for(request.plan);
+    check(wavemm_prepare(&problem, &unlimited));
+    const std::scoped_lock lock(mutex_);
+    workspace_.reserve(chosen.workspace_bytes);
+
+    const auto call = [this, problem, plan = request.plan,
+                       bytes = chosen.workspace_bytes](const Addresses& at) mutable {
+      problem.a.data = at.a;
+      problem.b.data = at.b;
+      problem.c.data = at.c;
+      problem.d.data = at.d;
+      const wavemm_options options = options_for(plan, bytes);
+      check(wavemm_matmul(&problem, &options));
+    };
+    return {{chosen.text, call}};
+  }
+
+ private:
+  [[nodiscard]] wavemm_options options_for(const std::optional<std::string>& plan,
+                                           std::size_t workspace_bytes = 0) const {
+    return {.size = sizeof(wavemm_options),
+            .backend = backend_,
+            .stream = stream_,
+            .workspace = workspace_bytes != 0 ? workspace_.data() : nullptr,
+            .workspace_bytes = workspace_bytes,
+            .plan = plan ? plan->c_str() : nullptr};
+  }
+
+  [[nodiscard]] std::vector<PlanInfo> list(const Request& request) const {
+    const wavemm_problem problem = problem_of(request);
+    const wavemm_options options = options_for(request.plan);
+    std::vector<PlanInfo> found;
+    check(wavemm_list_plans(&problem, &options, detail::append<PlanInfo>, &found));
+    return found;
+  }
+
+  wavemm_backend backend_;
+  void* stream_;
+  std::mutex mutex_;
+  Arena workspace_;  ///< Shared by all plans, which run one at a time.
+};
+
+}  // namespace
+
+std::unique_ptr<Driver> open_wavemm(const harness::Device& device, const harness::Stream& stream) {
+  return std::make_unique<WavemmDriver>(device, stream);
+}
+
+}  // namespace wavemm::bench

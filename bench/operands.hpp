@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "bench/arena.hpp"
+#include "bench/input/case.hpp"
+#include "bench/timing/timing.hpp"
+
+namespace wavemm::bench {
+
+/// The matrices of the current case: once on the host, and as rotating copies on the device.
+class Operands {
+ public:
+  /// Bounds the size of a graph. Only operands under a few tens of KiB meet it.
+  static constexpr std::int64_t kMaxCopies = 8192;
+
+  Operands(const harness::Device& device, harness::Stream& stream);
+
+  /// Generates the inputs of a case, and copies them to the device.
+  void load(const Case& test);
+
+  [[nodiscard]] const harness::Product& on_host() const { return on_host_; }
+  [[nodiscard]] const std::vector<Addresses>& copies() const { return copies_; }
+
+  /// Marks the last copy's D as unwritten, replays `graph`, and brings that D to on_host().
+  void fetch_output_of(const harness::Graph& graph);
+
+ private:
+  const harness::Device* device_;
+  harness::Stream* stream_;
+  Arena host_memory_, device_memory_;
+  harness::Product on_host_;
+  std::vector<Addresses> copies_;
+};
+
+}  // namespace wavemm::bench

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "bench/timing/timing.hpp"
+
+namespace wavemm::bench {
+
+enum class Status : std::uint8_t { ok, unsupported, failed };
+
+constexpr const char* name_of(Status status) {
+  constexpr std::array kNames{"ok", "unsupported", "failed"};
+  return kNames[static_cast<std::size_t>(status)];
+}
+
+/// What became of one contestant in one case.
+struct Result {
+  std::string driver;
+  std::optional<std::string> requested_plan;  ///< None for the driver's own choice.
+  Status status = Status::ok;
+  std::string message;  ///< Why the status is not ok.
+  std::string plan;
+  std::optional<Timing> timing;
+  std::optional<double> ratio;  ///< The best peer's time over this one; only for wavemm.
+  std::optional<double> error;  ///< See harness::Verdict.
+  std::optional<double> first_call_seconds, host_seconds;
+};
+
+}  // namespace wavemm::bench

@@ -1,0 +1,46 @@
+// Times contestants in turn, so that a device whose speed drifts treats them all alike.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "bench/call.hpp"
+#include "harness/device.hpp"
+
+namespace wavemm::bench {
+
+/// A contestant's calls, as a graph that makes whole cycles through the copies of the operands.
+struct Replay {
+  harness::Graph graph;
+  std::int64_t calls = 0;
+  double seconds = 0;  ///< A rough length.
+};
+
+/// A replay that lasts about `seconds`, or one cycle if that is longer. It refers to `copies`.
+Replay make_replay(harness::Stream& stream, const Call& call, std::span<const Addresses> copies,
+                   double seconds);
+
+struct Rounds {
+  std::int64_t warm_up, timed;
+};
+
+struct Timing {
+  double seconds;  ///< The median, for one call.
+  double spread;   ///< The interquartile range over the median.
+};
+
+/// Runs each replay once a round, in an order that changes, with no pause until the end.
+std::vector<Timing> time_in_turn(harness::Stream& stream, std::span<const Replay> replays,
+                                 Rounds rounds);
+
+/// The index of the fastest replay, from a short heat and a longer final among the leaders.
+std::size_t fastest(harness::Stream& stream, std::span<const Replay> replays);
+
+/// By the host's clock, from before `work` until the stream is idle.
+double seconds_to_finish(harness::Stream& stream, const std::function<void()>& work);
+
+/// The median time that a call keeps the host, while the stream's queue has room.
+double host_seconds(harness::Stream& stream, const Call& call, std::span<const Addresses> copies);
+
+}  // namespace wavemm::bench
