@@ -1,8 +1,10 @@
 # Suites run in the order of these files.
 wavemm_add_tests(conformance NO_DISCOVERY
-  SOURCES case.cpp fixture.cpp operand.cpp trial.cpp
-    plans_test.cpp layouts_test.cpp scaling_test.cpp
-  LIBRARIES wavemm wavemm_harness)
+  SOURCES case.cpp child.cpp fixture.cpp operand.cpp trial.cpp
+    plans_test.cpp layouts_test.cpp scaling_test.cpp numerics_test.cpp ordering_test.cpp
+    workspace_test.cpp defaults_test.cpp errors_test.cpp sizes_test.cpp sweep_test.cpp
+    trial_test.cpp processes_test.cpp cache_test.cpp
+  LIBRARIES wavemm wavemm_harness wavemm_loader)
 
 wavemm_discover_tests(conformance NO_PRETTY_VALUES TEST_FILTER "-*/cpu")
 foreach(isa avx512 avx2 portable)

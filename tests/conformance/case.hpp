@@ -50,6 +50,7 @@ struct Case {
   Layout a, b, c, d;
   bool c_is_d = true;  ///< If so, `c` is not used.
   double alpha = 1, beta = 0;
+  std::uint64_t seed = 0;  ///< Tells apart the inputs of cases that are otherwise the same.
   double reference_budget = 0x1p31;  ///< Multiply-adds, past which D is sampled.
 
   [[nodiscard]] std::array<Layout*, 4> layouts() { return {&a, &b, &c, &d}; }

@@ -127,8 +127,7 @@ TEST_P(ForeignPlans, OneForAnotherBackEndIsRefused) {
   Trial trial = make_trial(make_case(Family::bf16, kOdd));
   trial.load(kIntegers);
   trial.use_plan(GetParam() == WAVEMM_BACKEND_CPU ? "kernel=fma" : "kernel=direct");
-  EXPECT_NE(wavemm_prepare(&trial.problem, &trial.options), WAVEMM_SUCCESS);
-  EXPECT_TRUE(trial.passes_or_is_refused("plan"));
+  EXPECT_TRUE(trial.is_refused(WAVEMM_INVALID_ARGUMENT, "plan"));
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ Trial::Trial(const harness::Device& device, harness::Stream& stream, const Case&
       a_(device, stream, spec.a, spec.input, spec.shape.m, spec.shape.k, spec.shape.batches),
       b_(device, stream, spec.b, spec.input, spec.shape.k, spec.shape.n, spec.shape.batches),
       d_(device, stream, spec.d, spec.output, spec.shape.m, spec.shape.n, spec.shape.batches),
-      seed_(std::hash<std::string>{}(testing::PrintToString(spec))) {
+      seed_(std::hash<std::string>{}(testing::PrintToString(spec)) + (spec.seed << 32)) {
   if (spec.beta != 0 || !spec.c_is_d) {
     c_.emplace(device, stream, spec.c_is_d ? spec.d : spec.c, spec.output, spec.shape.m,
                spec.shape.n, spec.shape.batches);
@@ -61,7 +61,9 @@ void Trial::reset() {
   }
 }
 
-void Trial::run() const { check(wavemm_matmul(&problem, &options)); }
+void Trial::run(int times) const {
+  for (int call = 0; call < times; ++call) check(wavemm_matmul(&problem, &options));
+}
 
 testing::AssertionResult Trial::is_right() {
   d_.download();

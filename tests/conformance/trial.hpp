@@ -41,8 +41,8 @@ class Trial {
   /// Queues the return of D to its state before any call: NaN, or C if it stands for C.
   void reset();
 
-  /// Queues the product. Throws if the call fails.
-  void run() const;
+  /// Queues the product, without reset(). Throws if a call fails.
+  void run(int times = 1) const;
 
   /// Whether D is right, and nothing around it was written.
   [[nodiscard]] testing::AssertionResult is_right();
@@ -53,6 +53,12 @@ class Trial {
   /// Whether `status` is `expected`, the message has `cause` in it, and D is as reset() left it.
   [[nodiscard]] testing::AssertionResult was_refused(wavemm_status status, wavemm_status expected,
                                                      const std::string& cause);
+
+  /// Makes the call, and then was_refused().
+  [[nodiscard]] testing::AssertionResult is_refused(wavemm_status expected,
+                                                    const std::string& cause) {
+    return was_refused(wavemm_matmul(&problem, &options), expected, cause);
+  }
 
   /// For calls that a back end may or may not be able to serve: passes(), or is refused.
   [[nodiscard]] testing::AssertionResult passes_or_is_refused(const std::string& cause);
@@ -69,8 +75,6 @@ class Trial {
 
   /// Later calls use the first plan that needs scratch memory, on a back end that has one.
   void use_plan_with_scratch();
-
-  [[nodiscard]] const Operand& d() const { return d_; }
 
   // The arguments of each call, which tests may change.
   wavemm_problem problem{};
