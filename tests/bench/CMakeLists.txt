@@ -1,0 +1,10 @@
+if(NOT WAVEMM_BUILD_BENCH)
+  return()
+endif()
+
+wavemm_add_tests(bench
+  SOURCES input_test.cpp program_test.cpp runner_test.cpp
+  LIBRARIES wavemm_bench)
+target_compile_definitions(bench-tests PRIVATE
+  WAVEMM_BENCH="$<TARGET_FILE:wavemm-bench>" WAVEMM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(bench-tests wavemm-bench)
