@@ -8,7 +8,7 @@ FETCHED_NVRTC = $(foreach file,$(shell ls build/nvrtc/libnvrtc.so.* 2>/dev/null)
 
 configure = $(COMPILER) cmake --preset $(1) --log-level=WARNING
 build = $(call configure,$(1)) && cmake --build --preset $(1) -j $(JOBS) $(2)
-ctest = $(FETCHED_NVRTC) ctest --preset $(1) -j $(JOBS)
+ctest = $(FETCHED_NVRTC) ctest --preset $(1) -j $(or $(2),$(JOBS))
 
 VARIANTS = test-asan test-tsan test-clang
 .PHONY: all run test test-full test-slow $(VARIANTS) test-no-toolkit lint setup clean
@@ -26,9 +26,10 @@ test: setup
 
 test-full: test test-slow test-no-toolkit $(VARIANTS)
 
+# One at a time, for each may need most of the memory.
 test-slow: setup
 	$(call build,release)
-	$(call ctest,slow)
+	$(call ctest,slow,1)
 
 $(VARIANTS): test-%: setup
 	$(if $(filter clang,$*),scripts/setup.sh clang)

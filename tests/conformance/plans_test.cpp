@@ -96,7 +96,7 @@ TEST_P(ForeignPlans, OneForAnotherProblemIsRightOrRefused) {
     trial.use_plan_with_scratch();
     borrowed.push_back(trial.plans()[0].text);
   }
-  const Cases cases = families({{1, 1, 1}, {65, 33, 0}, {139, 75, 70, 2}});
+  const Cases cases = families({{3, 5, 7}, {65, 33, 0}, {139, 75, 70, 2}});
   expect_right_or_refused(vary(cases, {with_beta, unaligned}), borrowed);
 }
 
