@@ -2,7 +2,8 @@ wavemm_add_part(cpu device.cpp loop_nest.cpp machine.cpp planner.cpp pool.cpp sc
 
 # One object for each instruction set, and the only code that is compiled with its flags.
 wavemm_add_part(cpu_isa isa/portable.cpp)
-target_compile_options(wavemm_cpu_isa PRIVATE -fno-exceptions)
+# The kernels are unrolled as they should be: -O3 only copies their loops, and -O0 spills every sum.
+target_compile_options(wavemm_cpu_isa PRIVATE -O2 -fno-exceptions)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   target_sources(wavemm_cpu_isa PRIVATE isa/avx2.cpp isa/avx512.cpp)
   set_source_files_properties(isa/avx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mf16c")

@@ -21,13 +21,55 @@ Matrix corner(const Operand& x, Index batch, Index row, Index col) {
 /// Spares small products a division.
 Index blocks_in(Index size, Index block) { return size <= block ? 1 : ceil_div(size, block); }
 
-void run_job(const Machine& machine, const Job& job, int threads, std::byte* scratch) {
+/// A template, so that one thread makes no virtual call.
+template <class SomeJob>
+void run_job(const Machine& machine, const SomeJob& job, int threads, std::byte* scratch) {
   if (threads > 1) {
     Pool::shared(machine.threads).run(job, threads, scratch);
   } else {
     job.run(0, job.tasks, scratch);
   }
 }
+
+Multiply multiplier(const Routines& routines, Reading b) {
+  if (b == Reading::packed) return routines.multiply_packed;
+  return b == Reading::rows ? routines.multiply_rows : routines.multiply_columns;
+}
+
+/// A whole product, read and written in place.
+Block whole(const Machine& machine, const Problem& p, Index batch) {
+  const Index elements = (p.m + p.n) * p.k + p.m * p.n;
+  return {p.m,
+          p.n,
+          p.k,
+          corner(p.a, batch, 0, 0),
+          corner(p.b, batch, 0, 0),
+          corner(p.c, batch, 0, 0),
+          corner(p.d, batch, 0, 0),
+          p.alpha,
+          p.beta,
+          0,
+          elements > machine.l2_bytes / static_cast<Index>(sizeof(float))};
+}
+
+/// Products that are one block each and need no scratch, for which the loops would cost more than
+/// the arithmetic.
+class SingleBlocks final : public Job {
+ public:
+  SingleBlocks(const Machine& machine, const Problem& problem, Reading b)
+      : machine_(machine), p_(problem), multiply_(multiplier(machine.isa[problem.a.type], b)) {
+    tasks = p_.batches;
+  }
+
+  void run(Index first, Index last, std::byte* /*scratch*/) const noexcept override {
+    for (Index batch = first; batch < last; ++batch) multiply_(whole(machine_, p_, batch));
+  }
+
+ private:
+  const Machine& machine_;
+  const Problem& p_;
+  Multiply multiply_;
+};
 
 /// Where a split k leaves its sums: packed matrices, by batch and then by part.
 Operand parts_in(const Problem& p, std::byte* memory) {
@@ -37,13 +79,12 @@ Operand parts_in(const Problem& p, std::byte* memory) {
 class Products final : public Job {
  public:
   Products(const Machine& machine, const Problem& problem, const Plan& plan)
-      : p_(problem),
+      : machine_(machine),
+        p_(problem),
         routines_(machine.isa[problem.a.type]),
         finish_(machine.isa[problem.d.type].finish),
         route_(problem, plan, routines_),
-        multiply_(route_.b == Reading::packed ? routines_.multiply_packed
-                  : route_.b == Reading::rows ? routines_.multiply_rows
-                                              : routines_.multiply_columns),
+        multiply_(multiplier(routines_, route_.b)),
         part_k_(plan.split_k > 1 ? round_up(ceil_div(p_.k, plan.split_k), route_.tile_k) : p_.k),
         parts_(blocks_in(p_.k, part_k_)),
         split_(plan.split_k > 1) {
@@ -89,7 +130,7 @@ class Products final : public Job {
     const Index end_k = std::min(first_k + part_k_, p_.k);
     const Index end_row = std::min(task.row + route_.tile_m, p_.m);
     const Index strip = route_.packs_a || route_.buffers_sums ? kStripRows : route_.tile_m;
-    Block block;
+    Block block = whole(machine_, p_, task.batch);
     block.n = std::min(route_.tile_n, p_.n - task.col);
     for (Index depth = first_k; depth < end_k; depth += block.k) {
       block.k = std::min(route_.tile_k, end_k - depth);
@@ -138,11 +179,12 @@ class Products final : public Job {
     block.c = !first ? block.d : in_d ? corner(p_.c, task.batch, row, task.col) : Matrix{};
   }
 
+  const Machine& machine_;
   const Problem& p_;
   const Routines& routines_;
   void (*finish_)(const Epilogue&);
   Route route_;
-  void (*multiply_)(const Block&);
+  Multiply multiply_;
   Index part_k_, parts_;
   bool split_;
   std::byte* parts_memory_ = nullptr;
@@ -188,7 +230,8 @@ class Totals final : public Job {
   products.run(0, products.tasks, scratch.data());
 }
 
-void multiply_as_given(const Machine& machine, const Problem& p, const Plan& plan) {
+[[gnu::noinline]] void multiply_in_blocks(const Machine& machine, const Problem& p,
+                                          const Plan& plan) {
   Products products(machine, p, plan);
   const Index parts = products.parts();
   const std::size_t bytes =
@@ -202,13 +245,24 @@ void multiply_as_given(const Machine& machine, const Problem& p, const Plan& pla
   if (parts > 0) run_job(machine, Totals(machine, p, parts, parts_memory), plan.threads, nullptr);
 }
 
+void multiply_as_given(const Machine& machine, const Problem& p, const Plan& plan) {
+  const Reading b = Route::reading_of_b(p, plan.kernel);
+  const bool one_block =
+      p.m <= plan.tile_m && p.n <= plan.tile_n && p.k <= plan.tile_k && plan.split_k <= 1;
+  if (one_block && b != Reading::packed && Route::reads_a_in_place(p, b) &&
+      Route::can_sum_in_d(p)) {
+    run_job(machine, SingleBlocks(machine, p, b), plan.threads, nullptr);
+  } else {
+    multiply_in_blocks(machine, p, plan);
+  }
+}
+
 }  // namespace
 
 void multiply(const Machine& machine, const Problem& problem, const Plan& plan) {
   if (problem.k == 0) {
     run_job(machine, Totals(machine, problem, 0, nullptr), plan.threads, nullptr);
-  } else if (plan.kernel == Kernel::direct &&
-             direct_transposes(problem, machine.isa[problem.a.type])) {
+  } else if (transposes(problem, plan.kernel, machine.isa[problem.a.type].lanes)) {
     multiply_as_given(machine, problem.transposed(), plan);
   } else {
     multiply_as_given(machine, problem, plan);

@@ -15,7 +15,7 @@ constexpr Index kMaxTile = Index{1} << 20;
 constexpr Index kMaxSplit = 256;
 
 /// Cycles of work that repay the help of one more thread.
-constexpr double kCyclesPerThread = 20'000;
+constexpr double kCyclesPerThread = 50'000;
 /// What moving an element from beyond a core's own caches costs, in vector multiply-adds.
 constexpr double kFetchCost = 1;
 
@@ -26,8 +26,7 @@ Index even_block(Index size, Index most, Index unit) {
 }
 
 Problem oriented(const Machine& machine, const Problem& p, Kernel kernel) {
-  const bool transposes = kernel == Kernel::direct && direct_transposes(p, machine.isa[p.a.type]);
-  return transposes ? p.transposed() : p;
+  return transposes(p, kernel, machine.isa[p.a.type].lanes) ? p.transposed() : p;
 }
 
 /// Bytes that the sums of each part of a split k take.
@@ -42,7 +41,7 @@ class Planner {
         p_(oriented(machine, problem, kernel)),
         routines_(machine.isa[p_.a.type]),
         kernel_(kernel),
-        reading_(Route::reading_of_b(p_, {.kernel = kernel})),
+        reading_(Route::reading_of_b(p_, kernel)),
         sum_bytes_(bytes_of(sum_type(p_))) {}
 
   /// For the direct kernel: whether packing B would cost more than it saves.
@@ -50,12 +49,13 @@ class Planner {
     if (reading_ == Reading::packed) return false;
     if (reading_ == Reading::columns) {
       // Adding up each sum's lanes must cost less than transposing B.
-      return p_.m <= 32 && p_.k >= 2 * p_.m * routines_.lanes / 2;
+      const Index most_rows = p_.b.type == sum_type(p_) ? kThin / 2 : kThin;
+      return p_.m <= most_rows && p_.k >= p_.m * routines_.lanes;
     }
     const double b_span = static_cast<double>(p_.k) * bytes_of(p_.b.type) *
                           static_cast<double>(std::max(std::abs(p_.b.row_stride), p_.n));
-    const bool b_is_cached = b_span <= static_cast<double>(machine_.l1_bytes) * 1.5;
-    return p_.m <= 32 || (b_is_cached && p_.b.type == sum_type(p_) && p_.m <= 256);
+    const bool b_is_cached = b_span <= static_cast<double>(machine_.l1_bytes) * 2.5;
+    return p_.m <= kThin || (b_is_cached && p_.b.type == sum_type(p_) && p_.m <= 256);
   }
 
   [[nodiscard]] Plan plan() const {
@@ -87,7 +87,7 @@ class Planner {
   /// chains of additions in which rounding errors grow.
   [[nodiscard]] Index split() const {
     constexpr Index kShallowestPart = 2048;
-    constexpr Index kLongestChain = Index{1} << 16;
+    constexpr Index kLongestChain = Index{1} << 15;
     constexpr Index kEnoughTasks = 64;
     const Index for_tasks = std::min(p_.k / std::max(kShallowestPart, 8 * std::max(p_.m, p_.n)),
                                      ceil_div(kEnoughTasks, p_.batches));
@@ -101,18 +101,28 @@ class Planner {
     const Index lanes = routines_.lanes;
     if (reading_ == Reading::columns) return even_block(k, 256 * lanes, lanes);
     if (reading_ == Reading::rows) {
-      // Each row of a wide B is a stream of its own, and prefetchers follow only so many.
-      const bool wide = std::abs(p_.b.row_stride) * bytes_of(p_.b.type) > 1024;
-      return even_block(k, wide ? 16 : 256, 1);
+      // Each row of a wide B is a stream of its own, and prefetchers follow only so many. Rows that
+      // are whole pages apart also compete for one set of the cache.
+      const Index stride_bytes = std::abs(p_.b.row_stride) * bytes_of(p_.b.type);
+      if (stride_bytes <= 1024) return even_block(k, 256, 1);
+      return even_block(k, stride_bytes % 4096 == 0 ? 16 : 32, 1);
     }
-    return even_block(k, machine_.l1_bytes / 96 * 4 / sum_bytes_, 16);
+    // Packed B fills its share of the cache. It is wider where that spreads the cost of packing A.
+    const Index row_bytes =
+        std::min<Index>(p_.n * sum_bytes_, Route::reads_a_in_place(p_, reading_) ? 1024 : 2048);
+    // A block is one chain of additions, so a long one is only for a k whose error bound allows it.
+    const Index deepest = k < 4096 ? 512 : 1024;
+    return even_block(k, std::clamp<Index>(cache_budget() / row_bytes, 256, deepest), 16);
+  }
+
+  [[nodiscard]] Index cache_budget() const {
+    return std::min(machine_.l2_bytes / 2, kMaxScratchBytes / 8);
   }
 
   /// Half of the second-level cache holds packed B, or else the sums that B streams past.
   [[nodiscard]] Index widest(Index tile_k) const {
     const Index held_rows = reading_ == Reading::packed ? tile_k : std::min(p_.m, kStripRows);
-    const Index budget = std::min(machine_.l2_bytes / 2, kMaxScratchBytes / 8);
-    return std::min<Index>(budget / sum_bytes_ / held_rows, 8192);
+    return std::min<Index>(cache_budget() / sum_bytes_ / held_rows, 8192);
   }
 
   /// The tile with which the busiest thread ends soonest.
@@ -120,7 +130,8 @@ class Planner {
     const Index col_unit = reading_ == Reading::columns ? 12 : routines_.panel_cols;
     const bool keeps_sums = !Route::can_sum_in_d(p_) && p_.k > plan.tile_k;
     const Index first_cols = even_block(p_.n, most_cols, col_unit);
-    const Index most_rows = keeps_sums ? kMaxScratchBytes / 4 / sum_bytes_ / first_cols : kMaxTile;
+    const Index most_rows =
+        keeps_sums ? kMaxScratchBytes / 4 / sum_bytes_ / Route::padded(first_cols) : kMaxTile;
     const Index first_down = ceil_div(p_.m, std::min(most_rows, kMaxTile));
     const Index first_across = ceil_div(p_.n, first_cols);
     double best = std::numeric_limits<double>::infinity();

@@ -91,20 +91,24 @@ Pool& Pool::shared(int threads) {
 
 void Pool::run(const Job& job, int threads, std::byte* scratch) noexcept {
   ++callers_;
-  const auto helpers = std::min<Index>({threads - 1, job.tasks - 1, spare_threads()});
-  if (helpers > 0 && !taken_.exchange(true)) {
-    share(job, start_workers(static_cast<int>(helpers)), scratch);
-    taken_ = false;
-  } else {
-    job.run(0, job.tasks, scratch);
+  const Index tasks_per_claim = std::max<Index>(1, job.tasks / (kClaimsPerThread * threads));
+  // Until there is help to be had, work alone, and ask again after each claim.
+  for (Index first = 0; first < job.tasks; first += tasks_per_claim) {
+    const auto helpers = std::min<Index>({threads - 1, job.tasks - first - 1, spare_threads()});
+    if (helpers > 0 && !taken_.exchange(true)) {
+      job_ = &job;
+      tasks_per_claim_ = tasks_per_claim;
+      next_task_.store(first, std::memory_order_relaxed);
+      share(start_workers(static_cast<int>(helpers)), scratch);
+      taken_ = false;
+      break;
+    }
+    job.run(first, std::min(first + tasks_per_claim, job.tasks), scratch);
   }
   --callers_;
 }
 
-void Pool::share(const Job& job, int helpers, std::byte* scratch) {
-  job_ = &job;
-  tasks_per_claim_ = std::max<Index>(1, job.tasks / (kClaimsPerThread * (helpers + 1)));
-  next_task_.store(0, std::memory_order_relaxed);
+void Pool::share(int helpers, std::byte* scratch) {
   float_flags_.store(0, std::memory_order_relaxed);
   std::fegetenv(&float_environment_);
   for (int index = 0; index < helpers; ++index) {

@@ -49,7 +49,7 @@ class Pool {
     std::thread thread;
   };
 
-  void share(const Job& job, int helpers, std::byte* scratch);
+  void share(int helpers, std::byte* scratch);
   int start_workers(int wanted);
   void serve(int index);
   void help(int index);

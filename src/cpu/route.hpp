@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 
 #include "core/plan.hpp"
 #include "core/problem.hpp"
@@ -16,6 +17,13 @@ inline constexpr Index kMaxScratchBytes = Index{16} << 20;
 /// Rows of A that are packed at once. Every tile height and vector length divides it.
 inline constexpr Index kStripRows = 48;
 
+/// Up to this many rows of A use B too few times to repay packing it.
+inline constexpr Index kThin = 48;
+
+constexpr Index align(Index value, Index power_of_two) {
+  return (value + power_of_two - 1) & -power_of_two;
+}
+
 constexpr Type sum_type(const Problem& p) { return p.a.type == Type::f64 ? Type::f64 : Type::f32; }
 
 constexpr bool has_dense_rows(const Operand& x, Index cols) {
@@ -25,12 +33,18 @@ constexpr bool has_dense_columns(const Operand& x, Index rows) {
   return x.row_stride == 1 || rows == 1;
 }
 
-/// Whether the direct kernel runs D' = B' * A', to read A in place in the role of B. That pays when
-/// D is narrow, and k is deep enough to hide writing D across its rows.
-constexpr bool direct_transposes(const Problem& p, const Routines& routines) {
-  if (p.m < 2 * p.n || p.m < routines.lanes || p.k < 4 * p.n) return false;
-  if (p.a.row_stride == 1) return p.n <= 2 * Index{routines.lanes};
-  return p.a.col_stride == 1 && 2 * p.n <= routines.lanes && p.k >= 8 * Index{routines.lanes};
+/// Whether a kernel runs D' = B' * A', so that the larger operand takes the role in which it is
+/// read in place. D is then written across its rows, which k must be deep enough to hide.
+constexpr bool transposes(const Problem& p, Kernel kernel, Index lanes) {
+  if (kernel == Kernel::blocked) {
+    const bool fills_vectors = 4 * p.m >= 3 * align(p.m, lanes);
+    return p.b.row_stride == 1 && p.b.type == sum_type(p) && fills_vectors && p.m <= 2 * kThin &&
+           p.n >= 4 * p.m && p.k >= 16 * p.m;
+  }
+  if (p.m < 2 * p.n || p.m < lanes) return false;
+  const bool wastes_lanes = 2 * p.n <= lanes;
+  if (p.a.row_stride == 1) return p.n <= kThin && p.k >= (wastes_lanes ? 4 : 16) * p.n;
+  return p.a.col_stride == 1 && wastes_lanes && p.k >= 4 * lanes * p.n;
 }
 
 enum class Reading : std::uint8_t { packed, rows, columns };
@@ -38,8 +52,8 @@ enum class Reading : std::uint8_t { packed, rows, columns };
 /// For a problem that is already in its kernel's orientation.
 struct Route {
   Route(const Problem& p, const Plan& plan, const Routines& routines)
-      : b(reading_of_b(p, plan)),
-        packs_a(p.a.type != sum_type(p) || !reads_a_in_place(p, b)),
+      : b(reading_of_b(p, plan.kernel)),
+        packs_a(!reads_a_in_place(p, b)),
         buffers_sums(plan.split_k <= 1 && !can_sum_in_d(p)),
         tile_m(std::min<Index>(plan.tile_m, p.m)),
         tile_n(std::min<Index>(plan.tile_n, p.n)),
@@ -57,12 +71,25 @@ struct Route {
         sums_offset + (buffers_sums ? bytes(keeps_sums ? tile_m : strip, sums_stride) : 0);
   }
 
-  static Reading reading_of_b(const Problem& p, const Plan& plan) {
-    if (plan.kernel != Kernel::direct) return Reading::packed;
+  static Reading reading_of_b(const Problem& p, Kernel kernel) {
+    if (kernel != Kernel::direct) return Reading::packed;
     if (p.b.col_stride == 1) return Reading::rows;
     if (p.n == 1) return p.b.row_stride == 1 ? Reading::columns : Reading::rows;
     return has_dense_columns(p.b, p.k) ? Reading::columns : Reading::packed;
   }
+
+  /// The micro-kernel takes any strides, but each step along k may then cost a cache line a row.
+  static bool reads_a_in_place(const Problem& p, Reading b) {
+    if (p.a.type != sum_type(p)) return false;
+    if (has_dense_rows(p.a, p.k)) return true;
+    constexpr Index kCachedElements = 4096;
+    constexpr Index kFewStreams = 8;
+    const bool compact = p.k <= kFewStreams || p.k * std::abs(p.a.col_stride) <= kCachedElements;
+    return b != Reading::columns && (compact || (b == Reading::rows && p.m <= kThin));
+  }
+
+  /// An odd number of 16-element groups, so that rows spread over the cache's sets.
+  static Index padded(Index cols) { return align(cols, 16) | 16; }
 
   static bool can_sum_in_d(const Problem& p) {
     return p.d.type == sum_type(p) && has_dense_rows(p.d, p.n) &&
@@ -79,21 +106,6 @@ struct Route {
   Index a_offset = 0, sums_offset = 0, scratch_bytes = 0;  ///< Packed B comes first.
 
  private:
-  /// The micro-kernel takes any strides, but each step along k may then cost a cache line a row.
-  static bool reads_a_in_place(const Problem& p, Reading b) {
-    if (has_dense_rows(p.a, p.k)) return true;
-    constexpr Index kCachedElements = 4096;
-    const bool compact = p.k * std::abs(p.a.col_stride) <= kCachedElements;
-    return b != Reading::columns && (compact || (b == Reading::rows && p.m <= kStripRows));
-  }
-
-  static Index align(Index value, Index power_of_two) {
-    return (value + power_of_two - 1) & -power_of_two;
-  }
-
-  /// An odd number of 16-element groups, so that rows spread over the cache's sets.
-  static Index padded(Index cols) { return align(cols, 16) | 16; }
-
   [[nodiscard]] Index bytes(Index rows, Index stride) const {
     return align(rows * stride * sum_bytes, kCacheLineBytes);
   }

@@ -23,6 +23,7 @@ struct Block {
   Matrix a, b, c, d;
   double alpha = 1, beta = 0;
   Index b_panel_stride = 0;  ///< From one panel of a packed B to the next.
+  bool prefetches = false;   ///< The operands are too large to be in the core's caches.
 };
 
 /// A copy in the type of the sums, cut into panels of `panel_cols` columns. Rows of a panel are
@@ -43,16 +44,18 @@ struct Epilogue {
   Index parts = 1, part_stride = 0;
 };
 
+using Multiply = void (*)(const Block&);
+
 /// One instruction set's code for one element type.
 struct Routines {
   int lanes;       ///< Sums in a vector.
   int panel_rows;  ///< The micro-kernel's full tile.
   int panel_cols;
   void (*pack)(const Packing&);
-  void (*multiply_packed)(const Block&);   ///< B comes from pack().
-  void (*multiply_rows)(const Block&);     ///< B is read in place, and is contiguous along n.
-  void (*multiply_columns)(const Block&);  ///< B is read in place; A and B are contiguous along k.
-  void (*finish)(const Epilogue&);         ///< The type is that of C and D.
+  Multiply multiply_packed;         ///< B comes from pack().
+  Multiply multiply_rows;           ///< B is read in place, and is contiguous along n.
+  Multiply multiply_columns;        ///< B is read in place; A and B are contiguous along k.
+  void (*finish)(const Epilogue&);  ///< The type is that of C and D.
 };
 
 struct RoutinesByType {

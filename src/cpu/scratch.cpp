@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstdlib>
 
@@ -32,7 +33,7 @@ std::byte* thread_scratch(std::size_t bytes) noexcept {
   if (!have_key || pthread_setspecific(key, &key) != 0) return nullptr;
 
   release(nullptr);
-  const std::size_t wanted = std::bit_ceil(bytes | kCacheLineBytes);
+  const std::size_t wanted = std::bit_ceil(std::max<std::size_t>(bytes, kCacheLineBytes));
   memory = static_cast<std::byte*>(std::aligned_alloc(kCacheLineBytes, wanted));
   if (memory != nullptr) capacity = wanted;
   return memory;

@@ -1,0 +1,8 @@
+wavemm_add_tests(cpu NO_DISCOVERY
+  SOURCES conversions_test.cpp machine_test.cpp plans_test.cpp pool_test.cpp trial.cpp
+  LIBRARIES wavemm_internal wavemm_harness)
+wavemm_discover_tests(cpu NO_PRETTY_VALUES)
+
+add_test(NAME InstructionSets.ShareNoFunction
+  COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} "-DOBJECTS=$<TARGET_OBJECTS:wavemm_cpu_isa>"
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.cmake)

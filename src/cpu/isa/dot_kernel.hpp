@@ -25,6 +25,7 @@ class DotKernel {
   static constexpr int kLanes = In::kLanes;
   static constexpr int kMaxRows = Isa::kRegisters >= 32 ? 4 : 3;
   static constexpr int kCols = Isa::kRegisters >= 32 ? 6 : 4;
+  static constexpr Index kAhead = 16 * In::kLineElements;
 
   template <int Rows>
   WAVEMM_INLINE static void tile_with_rows(const Block& block, Index row, Index col) {
@@ -47,15 +48,17 @@ class DotKernel {
     }
     WAVEMM_UNROLL for (int i = 0; i < Rows * kCols; ++i) sums[i] = Vec{};
 
-    // Each tile of rows fetches its share of the columns that come next.
-    const Index next = block.b.col_stride;
-    const Index ahead = (kCols + row / kMaxRows * 2 % kCols) * next;
     Index p = 0;
-    for (; p + kLanes <= block.k; p += kLanes) {
-      In::template prefetch<2>(b[0] + p, ahead);
-      In::template prefetch<2>(b[0] + p, ahead + next);
-      step(a, b, p, kLanes, sums);
+    if (block.prefetches) {
+      // The next tile's columns follow the ends of these.
+      const Index next_tile = kCols * block.b.col_stride - block.k;
+      for (; p + kLanes <= block.k; p += kLanes) {
+        const Index ahead = p + kAhead < block.k ? p + kAhead : p + kAhead + next_tile;
+        WAVEMM_UNROLL for (int j = 0; j < kCols; ++j) In::prefetch(b[j], ahead);
+        step(a, b, p, kLanes, sums);
+      }
     }
+    for (; p + kLanes <= block.k; p += kLanes) step(a, b, p, kLanes, sums);
     if (p < block.k) step(a, b, p, block.k - p, sums);
 
     Sums::template add_lanes<Rows * kCols>(sums);

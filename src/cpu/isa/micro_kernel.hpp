@@ -29,19 +29,17 @@ class MicroKernel {
     const Index step = most_rows(vectors_for(In::min(block.n, kPanelCols)));
     const Index ahead = kStepsAhead * block.b.row_stride;
     const Index panels = (block.n + kPanelCols - 1) / kPanelCols;
-    const bool prefetches = block.k >= kDeepEnoughToPrefetch;
-    const Index a_share = prefetches ? (block.k + panels - 1) / panels : 0;
+    const Index a_share = block.prefetches && block.a.col_stride == 1 ? block.k / panels + 1 : 0;
+    // A shallow tile ends before its own part of D could arrive.
+    const Index d_ahead = block.k < kShallow ? 2 * kPanelCols : 0;
     for (Index row = 0, rows = 0; row < block.m; row += rows) {
-      rows = next_rows(block.m - row, step);
+      rows = next_size(block.m - row, step);
       for (Index panel = 0; panel < panels; ++panel) {
         const Index col = panel * kPanelCols;
         const Index cols = In::min(block.n - col, kPanelCols);
-        if (prefetches) {
-          prefetch(Sums::at(block.d, row, col), block.d.row_stride, 0, rows, cols);
-          if (block.a.col_stride == 1) {
-            prefetch(Sums::at(block.a, row, 0), block.a.row_stride,
-                     rows * block.a.row_stride + panel * a_share, step, a_share);
-          }
+        if (block.prefetches) {
+          prefetch(block.d, row, col + d_ahead, rows, cols);
+          prefetch(block.a, row + rows, panel * a_share, step, a_share);
         }
         const Stored* b = In::at(block.b, 0, 0) + panel * block.b_panel_stride;
         tile_for(rows, cols)(block, b, row, col, cols, ahead);
@@ -51,21 +49,21 @@ class MicroKernel {
 
   /// Each panel of B meets every row of A, so B comes from memory once.
   static void multiply_rows(const Block& block) {
-    for (Index col = 0; col < block.n; col += kPanelCols) {
-      const Index cols = In::min(block.n - col, kPanelCols);
-      const Index step = most_rows(vectors_for(cols));
-      const Index ahead = block.n > kPanelCols ? kPanelCols : 32 * block.b.row_stride;
+    for (Index col = 0, cols = 0; col < block.n; col += cols) {
+      const Index vectors = next_size(vectors_for(block.n - col), kMaxVectors);
+      cols = In::min(block.n - col, vectors * kLanes);
+      const Stored* b = static_cast<Stored*>(block.b.data) + col;
+      const Index ahead = block.prefetches ? ahead_of(block, col) : 0;
       for (Index row = 0, rows = 0; row < block.m; row += rows) {
-        rows = next_rows(block.m - row, step);
-        tile_for(rows, cols)(block, static_cast<Stored*>(block.b.data) + col, row, col, cols,
-                             ahead);
+        rows = next_size(block.m - row, most_rows(vectors));
+        tile_for(rows, cols)(block, b, row, col, cols, ahead);
       }
     }
   }
 
  private:
   static constexpr Index kStepsAhead = 8;
-  static constexpr Index kDeepEnoughToPrefetch = 32;
+  static constexpr Index kShallow = 32;
 
   /// Computes the tile at (row, col), prefetching B `ahead` elements past where it reads.
   using Tile = void (*)(const Block& block, const Stored* b, Index row, Index col, Index cols,
@@ -75,17 +73,25 @@ class MicroKernel {
     return static_cast<Index>(static_cast<std::uint64_t>(cols + kLanes - 1) / kLanes);
   }
 
-  /// The last two tiles share their rows evenly: a low tile has too few sums to hide latency.
-  static Index next_rows(Index left, Index step) {
+  /// Along the rows of a wide B, where the next block along k follows the last column.
+  static Index ahead_of(const Block& block, Index col) {
+    constexpr Index kColsAhead = 8 * In::kLineElements;
+    if (block.n <= kColsAhead) return 4 * kStepsAhead * block.b.row_stride;
+    return col + kColsAhead < block.n ? kColsAhead
+                                      : kColsAhead + block.k * block.b.row_stride - block.n;
+  }
+
+  /// The last two tiles share what is left: a thin one has too few sums to hide latency.
+  static Index next_size(Index left, Index step) {
     if (left <= step) return left;
     return left < 2 * step ? (left + 1) >> 1 : step;
   }
 
-  WAVEMM_INLINE static void prefetch(const Sum* base, Index row_stride, Index offset, Index rows,
+  WAVEMM_INLINE static void prefetch(const Matrix& matrix, Index row, Index col, Index rows,
                                      Index cols) {
-    for (Index row = 0; row < rows; ++row) {
-      for (Index col = 0; col < cols; col += Sums::kLineElements) {
-        Sums::template prefetch<2>(base, offset + row * row_stride + col);
+    for (Index i = row; i < row + rows; ++i) {
+      for (Index j = col; j < col + cols; j += Sums::kLineElements) {
+        Sums::template prefetch<2>(Sums::at(matrix, 0, 0), i * matrix.row_stride + j);
       }
     }
   }

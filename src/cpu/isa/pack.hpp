@@ -19,11 +19,13 @@ class Packer {
  private:
   using In = Simd<Isa, Element>;
   using Sum = typename In::Sum;
+  using Vec = typename In::Vec;
   using Out = Simd<Isa, Sum>;
   static constexpr int kLanes = In::kLanes;
   static constexpr Index kRowsAhead = 4;
 
-  static void copy(const Packing p) {
+  static void copy(const Packing& packing) {
+    const Packing p = packing;  // Stores cannot alias a copy.
     for (Index row = 0; row < p.rows; ++row) {
       Sum* to = static_cast<Sum*>(p.to) + row * p.panel_cols;
       for (Index first = 0; first < p.cols; first += p.panel_cols, to += p.panel_stride) {
@@ -37,7 +39,8 @@ class Packer {
     }
   }
 
-  static void transpose(const Packing p) {
+  static void transpose(const Packing& packing) {
+    const Packing p = packing;  // Stores cannot alias a copy.
     Sum* panel = static_cast<Sum*>(p.to);
     for (Index first = 0; first < p.cols; first += p.panel_cols, panel += p.panel_stride) {
       const Index cols = In::min(p.panel_cols, p.cols - first);
@@ -46,22 +49,27 @@ class Packer {
           const auto* from = In::at(p.from, row, first + col);
           Sum* to = panel + row * p.panel_cols + col;
           if (p.rows - row >= kLanes && cols - col >= kLanes) {
-            transpose_square(p, from, to, kLanes, kLanes);
+            transpose_square<false>(p, from, to, kLanes, kLanes);
           } else {
-            transpose_square(p, from, to, In::min(p.rows - row, kLanes), cols - col);
+            transpose_square<true>(p, from, to, In::min(p.rows - row, kLanes), cols - col);
           }
         }
       }
     }
   }
 
+  template <bool Ragged>
   WAVEMM_INLINE static void transpose_square(const Packing& p, const typename In::Stored* from,
                                              Sum* to, Index rows, Index cols) {
-    typename In::Vec square[kLanes] = {};
+    const Index stride = p.from.col_stride;
+    Vec square[kLanes];
     WAVEMM_UNROLL for (int i = 0; i < kLanes; ++i) {
-      if (i >= cols) break;
-      In::template prefetch<2>(from, (kLanes + i) * p.from.col_stride);
-      square[i] = In::gather(from + i * p.from.col_stride, rows);
+      if constexpr (Ragged) {
+        square[i] = i < cols ? In::load_part(from + i * stride, rows) : Vec{};
+      } else {
+        In::template prefetch<2>(from, (kLanes + i) * stride);
+        square[i] = In::load(from + i * stride);
+      }
     }
     In::transpose(square);
     WAVEMM_UNROLL for (int i = 0; i < kLanes; ++i) {
