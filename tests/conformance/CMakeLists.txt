@@ -6,8 +6,10 @@ wavemm_add_tests(conformance NO_DISCOVERY
     trial_test.cpp processes_test.cpp cache_test.cpp
   LIBRARIES wavemm wavemm_harness wavemm_loader)
 
-wavemm_discover_tests(conformance NO_PRETTY_VALUES TEST_FILTER "-*/cpu")
+# The CPU's quick tests run under each instruction set, and skip under those that it lacks.
 foreach(isa avx512 avx2 portable)
-  wavemm_discover_tests(conformance NO_PRETTY_VALUES TEST_FILTER "*/cpu" TEST_SUFFIX -${isa}
+  wavemm_discover_tests(conformance NO_PRETTY_VALUES TEST_FILTER "*/cpu-Slow*" TEST_SUFFIX -${isa}
     PROPERTIES ENVIRONMENT WAVEMM_CPU_ISA=${isa})
 endforeach()
+wavemm_discover_tests(conformance NO_PRETTY_VALUES TEST_FILTER "Slow*/cpu")
+wavemm_discover_tests(conformance NO_PRETTY_VALUES TEST_FILTER "-*/cpu")

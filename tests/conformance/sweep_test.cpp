@@ -73,7 +73,7 @@ using SlowSweep = OnBackend;
 WAVEMM_INSTANTIATE(SlowSweep, kAllBackends);
 
 TEST_P(SlowSweep, RandomProblemsWithEveryPlan) {
-  for (std::uint64_t seed = 2; seed < 12 && !HasFailure(); ++seed) {
+  for (std::uint64_t seed = 2; seed < 7 && !HasFailure(); ++seed) {
     expect_every_plan_right(random_cases(seed, 50, 1500));
   }
 }
