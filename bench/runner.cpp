@@ -9,9 +9,9 @@
 namespace wavemm::bench {
 
 struct Runner::Contestant {
-  Contestant(Driver& its_driver, const Request& its_request)
+  Contestant(Driver& its_driver, Request its_request)
       : driver(&its_driver),
-        request(its_request),
+        request(std::move(its_request)),
         result{.driver = driver->name(),
                .requested_plan = request.plan,
                .plan = request.plan.value_or("")} {}
@@ -121,7 +121,7 @@ void Runner::compete(const Case& test, Field& field) {
   }
 }
 
-void Runner::add_listed_plans(Field& field) const {
+void Runner::add_listed_plans(Field& field) {
   Field listed;
   for (Contestant& contestant : field) {
     if (contestant.request.plan) continue;

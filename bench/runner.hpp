@@ -25,7 +25,7 @@ class Runner {
   using Field = std::vector<Contestant>;
 
   void compete(const Case& test, Field& field);
-  void add_listed_plans(Field& field) const;
+  static void add_listed_plans(Field& field);
   void prepare(Field& field) const;
   void choose_solution(Contestant& contestant) const;
   void time(const Case& test, Field& field) const;

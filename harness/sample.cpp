@@ -30,7 +30,7 @@ struct Axis {
       chosen.push_back(start + static_cast<std::int64_t>(offset));
     }
     chosen.push_back(length - 1);
-    chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
+    chosen.erase(std::ranges::unique(chosen).begin(), chosen.end());
     return chosen;
   }
 };

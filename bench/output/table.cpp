@@ -10,7 +10,6 @@
 namespace wavemm::bench {
 namespace {
 
-constexpr std::size_t kMinNameWidth = 6;
 constexpr std::size_t kMaxNameWidth = 60;
 
 std::string fixed(std::optional<double> value, int decimals, double scale = 1) {
@@ -44,7 +43,7 @@ struct Row {
 }  // namespace
 
 Table::Table(std::span<const Case> cases, DeviceInfo device, bool latency)
-    : device_(std::move(device)), latency_(latency), name_width_(kMinNameWidth) {
+    : device_(std::move(device)), latency_(latency) {
   for (const Case& test : cases) {
     name_width_ = std::clamp(test.name.size(), name_width_, kMaxNameWidth);
   }

@@ -37,7 +37,7 @@ class Table {
 
   DeviceInfo device_;
   bool latency_;
-  std::size_t name_width_;
+  std::size_t name_width_ = sizeof("family") - 1;
   std::map<std::pair<std::string, std::string>, Family> families_;  ///< By family and driver.
   std::map<Status, int> counts_;
 };

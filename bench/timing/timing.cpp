@@ -84,7 +84,7 @@ std::size_t fastest(harness::Stream& stream, std::span<const Replay> replays) {
   const std::vector<Timing> heat = time_in_turn(stream, replays, {.warm_up = 0, .timed = 3});
   std::vector<std::size_t> ranking(replays.size());
   std::iota(ranking.begin(), ranking.end(), 0);
-  std::ranges::stable_sort(ranking, {}, [&](std::size_t i) { return heat[i].seconds; });
+  std::ranges::sort(ranking, {}, [&](std::size_t i) { return heat[i].seconds; });
 
   std::vector<Replay> finalists;
   for (const std::size_t i : ranking) {
