@@ -1,9 +1,11 @@
+# The kernels say how to unroll them, and -O3 would only make copies of their loops.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
 wavemm_add_part(cpu device.cpp loop_nest.cpp machine.cpp planner.cpp pool.cpp scratch.cpp)
 
 # One object for each instruction set, and the only code that is compiled with its flags.
 wavemm_add_part(cpu_isa isa/portable.cpp)
-# The kernels are unrolled as they should be: -O3 only copies their loops, and -O0 spills every sum.
-target_compile_options(wavemm_cpu_isa PRIVATE -O2 -fno-exceptions)
+target_compile_options(wavemm_cpu_isa PRIVATE -fno-exceptions)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   target_sources(wavemm_cpu_isa PRIVATE isa/avx2.cpp isa/avx512.cpp)
   set_source_files_properties(isa/avx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mf16c")

@@ -116,9 +116,11 @@ class Products final : public Job {
   }
 
   void advance(Task& task) const {
-    if ((task.col += route_.tile_n) < p_.n) return;
+    task.col += route_.tile_n;
+    if (task.col < p_.n) return;
     task.col = 0;
-    if ((task.row += route_.tile_m) < p_.m) return;
+    task.row += route_.tile_m;
+    if (task.row < p_.m) return;
     task.row = 0;
     if (++task.part < parts_) return;
     task.part = 0;

@@ -76,8 +76,8 @@ class Planner {
   }
 
   [[nodiscard]] int threads() const {
-    const double vectors = static_cast<double>(p_.m * ceil_div(p_.n, routines_.lanes));
-    const double k = static_cast<double>(p_.k);
+    const auto vectors = static_cast<double>(p_.m * ceil_div(p_.n, routines_.lanes));
+    const auto k = static_cast<double>(p_.k);
     const double moved = static_cast<double>(p_.m + p_.n) * k / routines_.lanes + vectors;
     const double cycles = static_cast<double>(p_.batches) * (vectors * k / 2 + 2 * moved + 50);
     return static_cast<int>(std::clamp<double>(cycles / kCyclesPerThread, 1, machine_.threads));

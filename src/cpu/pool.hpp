@@ -41,6 +41,7 @@ class Pool {
   void run(const Job& job, int threads, std::byte* scratch) noexcept;
 
  private:
+  // NOLINTNEXTLINE(performance-enum-size): a futex waits on four bytes.
   enum State : int { idle, invited, working };
 
   struct alignas(2 * kCacheLineBytes) Worker {

@@ -25,7 +25,9 @@ std::vector<std::uint16_t> narrowed(const Routines& routines, std::vector<float>
   return bits;
 }
 
-WAVEMM_FOR_EACH_INSTRUCTION_SET(Conversions);
+using Conversions = EachInstructionSet;
+INSTANTIATE_TEST_SUITE_P(Cpu, Conversions, testing::ValuesIn(usable_instruction_sets()),
+                         testing::PrintToStringParamName());
 
 TEST_P(Conversions, EveryPatternWidensExactly) {
   std::vector<std::uint16_t> bits(kPatterns);

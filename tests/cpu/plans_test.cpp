@@ -44,7 +44,9 @@ void expect_exact(const Machine& machine, const Case& spec, std::vector<Plan> ot
   }
 }
 
-WAVEMM_FOR_EACH_INSTRUCTION_SET(Plans);
+using Plans = EachInstructionSet;
+INSTANTIATE_TEST_SUITE_P(Cpu, Plans, testing::ValuesIn(usable_instruction_sets()),
+                         testing::PrintToStringParamName());
 
 TEST_P(Plans, EveryRegisterTileIsExact) {
   for (const auto& [input, output] : std::span(kTypePairs).first(4)) {

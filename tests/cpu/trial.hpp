@@ -24,11 +24,6 @@ class EachInstructionSet : public testing::TestWithParam<InstructionSet> {
 
 inline void PrintTo(const InstructionSet& isa, std::ostream* out) { *out << isa.name; }
 
-#define WAVEMM_FOR_EACH_INSTRUCTION_SET(Suite)                                       \
-  using Suite = EachInstructionSet;                                                  \
-  INSTANTIATE_TEST_SUITE_P(Cpu, Suite, testing::ValuesIn(usable_instruction_sets()), \
-                           testing::PrintToStringParamName())
-
 enum class Order : std::uint8_t { rows, columns, spaced };
 
 struct Case {

@@ -6,13 +6,8 @@
 namespace wavemm::cpu {
 namespace {
 
-struct Avx2 {
-  static constexpr int kBytes = 32;
+struct Avx2 : Registers<32> {
   static constexpr int kRegisters = 16;
-  using Floats = Vector<float, 8>;
-  using Doubles = Vector<double, 4>;
-  using Halves = Vector<std::uint16_t, 8>;
-  using Words = Vector<std::uint32_t, 8>;
 
   static Floats fma(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
   static Doubles fma(Doubles a, Doubles b, Doubles c) { return _mm256_fmadd_pd(a, b, c); }

@@ -6,13 +6,8 @@
 namespace wavemm::cpu {
 namespace {
 
-struct Avx512 {
-  static constexpr int kBytes = 64;
+struct Avx512 : Registers<64> {
   static constexpr int kRegisters = 32;
-  using Floats = Vector<float, 16>;
-  using Doubles = Vector<double, 8>;
-  using Halves = Vector<std::uint16_t, 16>;
-  using Words = Vector<std::uint32_t, 16>;
 
   static Floats fma(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
   static Doubles fma(Doubles a, Doubles b, Doubles c) { return _mm512_fmadd_pd(a, b, c); }

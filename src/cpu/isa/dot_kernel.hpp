@@ -18,10 +18,9 @@ class DotKernel {
 
  private:
   using In = Simd<Isa, Element>;
-  using Sum = typename In::Sum;
-  using Stored = typename In::Stored;
+  using Sum = In::Sum;
   using Sums = Simd<Isa, Sum>;
-  using Vec = typename In::Vec;
+  using Vec = In::Vec;
   static constexpr int kLanes = In::kLanes;
   static constexpr int kMaxRows = Isa::kRegisters >= 32 ? 4 : 3;
   static constexpr int kCols = Isa::kRegisters >= 32 ? 6 : 4;
@@ -39,7 +38,7 @@ class DotKernel {
   [[gnu::noinline]] static void tile(const Block& block, Index row, Index col) {
     const Index cols = In::min(block.n - col, kCols);
     const Sum* a[Rows];
-    const Stored* b[kCols];
+    const typename In::Stored* b[kCols];
     Vec sums[Rows * kCols];
     WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) a[i] = Sums::at(block.a, row + i, 0);
     // Past the edge, the last column stands in, and its extra sums are dropped.
@@ -80,7 +79,7 @@ class DotKernel {
   }
 
   template <int Rows>
-  WAVEMM_INLINE static void step(const Sum* (&a)[Rows], const Stored* (&b)[kCols], Index p,
+  WAVEMM_INLINE static void step(const Sum* (&a)[Rows], const In::Stored* (&b)[kCols], Index p,
                                  Index count, Vec (&sums)[Rows * kCols]) {
     Vec a_part[Rows];
     WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) a_part[i] = Sums::gather(a[i] + p, count);

@@ -9,7 +9,7 @@ namespace wavemm::cpu {
 template <class Isa, class Element>
 void finish(const Epilogue& epilogue) {
   using Out = Simd<Isa, Element>;
-  using Sum = typename Out::Sum;
+  using Sum = Out::Sum;
   using Sums = Simd<Isa, Sum>;
   const Epilogue e = epilogue;  // A copy, which stores to D cannot alias.
   const auto alpha = Out::broadcast(static_cast<Sum>(e.alpha));

@@ -9,10 +9,10 @@ namespace wavemm::cpu {
 template <class Isa, class Element>
 class MicroKernel {
   using In = Simd<Isa, Element>;
-  using Sum = typename In::Sum;
-  using Stored = typename In::Stored;
+  using Sum = In::Sum;
+  using Stored = In::Stored;
   using Sums = Simd<Isa, Sum>;
-  using Vec = typename In::Vec;
+  using Vec = In::Vec;
   static constexpr int kLanes = In::kLanes;
   static constexpr int kMaxVectors = Isa::kRegisters / 8;
   static constexpr int kMaxRows = 8;

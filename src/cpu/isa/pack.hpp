@@ -18,8 +18,8 @@ class Packer {
 
  private:
   using In = Simd<Isa, Element>;
-  using Sum = typename In::Sum;
-  using Vec = typename In::Vec;
+  using Sum = In::Sum;
+  using Vec = In::Vec;
   using Out = Simd<Isa, Sum>;
   static constexpr int kLanes = In::kLanes;
   static constexpr Index kRowsAhead = 4;
@@ -59,8 +59,8 @@ class Packer {
   }
 
   template <bool Ragged>
-  WAVEMM_INLINE static void transpose_square(const Packing& p, const typename In::Stored* from,
-                                             Sum* to, Index rows, Index cols) {
+  WAVEMM_INLINE static void transpose_square(const Packing& p, const In::Stored* from, Sum* to,
+                                             Index rows, Index cols) {
     const Index stride = p.from.col_stride;
     Vec square[kLanes];
     WAVEMM_UNROLL for (int i = 0; i < kLanes; ++i) {

@@ -4,12 +4,8 @@
 namespace wavemm::cpu {
 namespace {
 
-struct Portable {
-  static constexpr int kBytes = 16;
+struct Portable : Registers<16> {
   static constexpr int kRegisters = 16;
-  using Floats = Vector<float, 4>;
-  using Halves = Vector<std::uint16_t, 4>;
-  using Words = Vector<std::uint32_t, 4>;
   using Integers = Vector<std::int32_t, 4>;
 
   template <class T>
@@ -48,7 +44,8 @@ struct Portable {
     const auto bits = reinterpret_cast<Words>(v);
     const auto magnitude = reinterpret_cast<Integers>(bits & 0x7fffffff);
     const Integers is_small = magnitude < kRebias + (1 << 23);
-    const Integers normal = (magnitude - kRebias + 0xfff + (magnitude >> 13 & 1)) >> 13;
+    const Words nearest_even = (bits & 0x7fffffff) + 0xfff + (bits >> 13 & 1);
+    const Integers normal = reinterpret_cast<Integers>(nearest_even >> 13) - (kRebias >> 13);
     // The last bit of 0.5 is worth 2^-24, so this sum rounds to a subnormal f16.
     const Floats aligned = reinterpret_cast<Floats>(magnitude & is_small) + 0.5F;
     Integers result = is_small ? reinterpret_cast<Integers>(aligned) & 0x7ff : normal;

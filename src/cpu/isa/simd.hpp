@@ -5,7 +5,7 @@
 // here is a template over the traits, which have internal linkage, and none calls the standard
 // library.
 //
-// Traits give kBytes and kRegisters, and these functions on their vectors:
+// Traits derive from Registers, count them in kRegisters, and give these functions:
 //   fma(a, b, c)                 a * b + c
 //   load_part(from, count)       the first lanes, and zeros; touches no other memory
 //   store_part(to, v, count)
@@ -30,7 +30,17 @@ struct VectorOf {
   using Type [[gnu::vector_size(Lanes * sizeof(T))]] = T;
 };
 template <class T, int Lanes>
-using Vector = typename VectorOf<T, Lanes>::Type;
+using Vector = VectorOf<T, Lanes>::Type;
+
+/// A base for traits, whose registers are this wide.
+template <int Bytes>
+struct Registers {
+  static constexpr int kBytes = Bytes;
+  using Floats = Vector<float, Bytes / 4>;
+  using Doubles = Vector<double, Bytes / 8>;
+  using Words = Vector<std::uint32_t, Bytes / 4>;
+  using Halves = Vector<std::uint16_t, Bytes / 4>;  ///< One for each of the floats.
+};
 
 enum class F16 : std::uint16_t {};
 enum class Bf16 : std::uint16_t {};
@@ -132,7 +142,7 @@ struct Simd {
   }
 
  private:
-  using Bits = Vector<std::uint32_t, Isa::kBytes / 4>;
+  using Bits = Isa::Words;
   static constexpr int kGroup = 16 / sizeof(Sum);
 
   WAVEMM_INLINE static Vec widen(Raw raw) {
