@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cpu/planner.hpp"
 #include "cpu/pool.hpp"
 #include "cpu/route.hpp"
 #include "cpu/scratch.hpp"
@@ -21,11 +22,17 @@ Matrix corner(const Operand& x, Index batch, Index row, Index col) {
 /// Spares small products a division.
 Index blocks_in(Index size, Index block) { return size <= block ? 1 : ceil_div(size, block); }
 
+/// Whether a product would be nearly over by the time a sleeping worker woke.
+bool is_brief(const Machine& machine, const Problem& p) {
+  return estimated_cycles(machine, p) < 300'000;
+}
+
 /// A template, so that one thread makes no virtual call.
 template <class SomeJob>
-void run_job(const Machine& machine, const SomeJob& job, int threads, std::byte* scratch) {
+void run_job(const Machine& machine, const Problem& p, const SomeJob& job, int threads,
+             std::byte* scratch) {
   if (threads > 1) {
-    Pool::shared(machine.threads).run(job, threads, scratch);
+    Pool::shared(machine.threads).run(job, threads, scratch, is_brief(machine, p));
   } else {
     job.run(0, job.tasks, scratch);
   }
@@ -243,8 +250,11 @@ class Totals final : public Job {
 
   std::byte* parts_memory = scratch + products.scratch_bytes;
   products.leave_parts_in(parts_memory);
-  run_job(machine, products, plan.threads, scratch);
-  if (parts > 0) run_job(machine, Totals(machine, p, parts, parts_memory), plan.threads, nullptr);
+  run_job(machine, p, products, plan.threads, scratch);
+  if (parts > 0) {
+    const int threads = is_brief(machine, p) ? 1 : plan.threads;
+    run_job(machine, p, Totals(machine, p, parts, parts_memory), threads, nullptr);
+  }
 }
 
 void multiply_as_given(const Machine& machine, const Problem& p, const Plan& plan) {
@@ -253,7 +263,7 @@ void multiply_as_given(const Machine& machine, const Problem& p, const Plan& pla
       p.m <= plan.tile_m && p.n <= plan.tile_n && p.k <= plan.tile_k && plan.split_k <= 1;
   if (one_block && b != Reading::packed && Route::reads_a_in_place(p, b) &&
       Route::can_sum_in_d(p)) {
-    run_job(machine, SingleBlocks(machine, p, b), plan.threads, nullptr);
+    run_job(machine, p, SingleBlocks(machine, p, b), plan.threads, nullptr);
   } else {
     multiply_in_blocks(machine, p, plan);
   }
@@ -263,7 +273,7 @@ void multiply_as_given(const Machine& machine, const Problem& p, const Plan& pla
 
 void multiply(const Machine& machine, const Problem& problem, const Plan& plan) {
   if (problem.k == 0) {
-    run_job(machine, Totals(machine, problem, 0, nullptr), plan.threads, nullptr);
+    run_job(machine, problem, Totals(machine, problem, 0, nullptr), plan.threads, nullptr);
   } else if (transposes(problem, plan.kernel, machine.isa[problem.a.type].lanes)) {
     multiply_as_given(machine, problem.transposed(), plan);
   } else {

@@ -76,10 +76,7 @@ class Planner {
   }
 
   [[nodiscard]] int threads() const {
-    const auto vectors = static_cast<double>(p_.m * ceil_div(p_.n, routines_.lanes));
-    const auto k = static_cast<double>(p_.k);
-    const double moved = static_cast<double>(p_.m + p_.n) * k / routines_.lanes + vectors;
-    const double cycles = static_cast<double>(p_.batches) * (vectors * k / 2 + 2 * moved + 50);
+    const double cycles = estimated_cycles(machine_, p_);
     return static_cast<int>(std::clamp<double>(cycles / kCyclesPerThread, 1, machine_.threads));
   }
 
@@ -167,6 +164,16 @@ void check_range(const char* name, int value, Index least, Index most) {
 }
 
 }  // namespace
+
+double estimated_cycles(const Machine& machine, const Problem& p) {
+  constexpr double kPerMultiplyAdd = 0.5, kPerVectorMoved = 4, kPerMatrix = 50;
+  const int lanes = machine.isa[p.a.type].lanes;
+  const auto vectors = static_cast<double>(p.m * ceil_div(p.n, lanes));
+  const auto k = static_cast<double>(p.k);
+  const double moved = static_cast<double>(p.m + p.n) * k / lanes + vectors;
+  return static_cast<double>(p.batches) *
+         (kPerMultiplyAdd * vectors * k + kPerVectorMoved * moved + kPerMatrix);
+}
 
 std::vector<Plan> plans_for(const Machine& machine, const Problem& problem) {
   const Planner direct(machine, problem, Kernel::direct);

@@ -8,6 +8,9 @@
 
 namespace wavemm::cpu {
 
+/// Roughly, on one thread.
+double estimated_cycles(const Machine& machine, const Problem& problem);
+
 /// The expected fastest first. The order of its sums does not depend on the machine's threads.
 std::vector<Plan> plans_for(const Machine& machine, const Problem& problem);
 

@@ -89,8 +89,9 @@ Pool& Pool::shared(int threads) {
                      [&] { return std::make_unique<Pool>(std::min(threads, usable_cpus())); });
 }
 
-void Pool::run(const Job& job, int threads, std::byte* scratch) noexcept {
+void Pool::run(const Job& job, int threads, std::byte* scratch, bool brief) noexcept {
   ++callers_;
+  if (brief && std::chrono::steady_clock::now() - last_end_.load() > kSpinTime) threads = 1;
   const Index tasks_per_claim = std::max<Index>(1, job.tasks / (kClaimsPerThread * threads));
   // Until there is help to be had, work alone, and ask again after each claim.
   for (Index first = 0; first < job.tasks; first += tasks_per_claim) {
@@ -105,6 +106,7 @@ void Pool::run(const Job& job, int threads, std::byte* scratch) noexcept {
     }
     job.run(first, std::min(first + tasks_per_claim, job.tasks), scratch);
   }
+  last_end_.store(std::chrono::steady_clock::now(), std::memory_order_relaxed);
   --callers_;
 }
 

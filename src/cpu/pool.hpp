@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cfenv>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <thread>
@@ -38,7 +39,8 @@ class Pool {
   static Pool& shared(int threads);
 
   /// Runs every task on at most `threads` threads. `scratch` is the caller's; workers have theirs.
-  void run(const Job& job, int threads, std::byte* scratch) noexcept;
+  /// A `brief` job wakes no workers unless it closely follows another job.
+  void run(const Job& job, int threads, std::byte* scratch, bool brief = false) noexcept;
 
  private:
   // NOLINTNEXTLINE(performance-enum-size): a futex waits on four bytes.
@@ -59,6 +61,7 @@ class Pool {
 
   std::vector<Worker> workers_;
   std::atomic<int> callers_{0};
+  std::atomic<std::chrono::steady_clock::time_point> last_end_{};
   std::atomic<bool> taken_{false};
   std::atomic<bool> stopping_{false};
 

@@ -80,6 +80,18 @@ TEST(Pool, SleepingWorkersWake) {
   }
 }
 
+TEST(Pool, ABriefJobLetsWorkersSleep) {
+  Pool pool(4);
+  on_each_thread(pool, 4, [] {});
+  usleep(5000);
+  const std::thread::id caller = std::this_thread::get_id();
+  const Calls job(20, [&](Index /*task*/) {
+    usleep(100);
+    EXPECT_EQ(std::this_thread::get_id(), caller);
+  });
+  pool.run(job, 4, nullptr, true);
+}
+
 TEST(Pool, NeitherThePoolsLimitNorTheCallsIsPassed) {
   Pool pool(4);
   EXPECT_LE(threads_used(pool, 100).size(), 4);
