@@ -24,7 +24,7 @@ struct FmaArguments {
 };
 
 struct ReduceArguments {
-  static constexpr int kThreads = 256, kWidth = 4;
+  static constexpr int kThreads = 256, kWidth = 8;
 
   Schedule schedule;
   Output output;
@@ -90,22 +90,14 @@ struct alignas(64) TensorMap {
   u64 opaque[16];
 };
 
-/// How a block fetches its share of A or B, which `peers` blocks of its cluster all need.
-struct HopperFeed {
-  u32 share_rows, box_rows;  ///< Rows of shared memory: in its share, and in one copy.
-  u32 batch_mask;            ///< 0 if one matrix serves the batch.
-};
-
 struct HopperArguments {
   TensorMap a_map, b_map, c_map, d_map;
-  HopperFeed a, b;
-  u32 c_batch_mask;
-  u32 stages;
-  bool d_mapped;  ///< Else D is not aligned for the copy engine, and warps store it themselves.
   Schedule schedule;
+  u32 a_batch_mask, b_batch_mask, c_batch_mask;  ///< 0 if one matrix serves the batch.
+  /// The copy engine stores the strips of D that start before this column, and warps the rest.
+  u32 mapped_cols;
+  u32 bytes_per_step;  ///< Less than a stage, where a box was trimmed to a thin operand.
   Output output;
-  u32 x;
-  u64 a_policy, b_policy, d_policy;
 };
 
 }  // namespace wavemm::kernels

@@ -17,18 +17,25 @@ class Hopper {
 
   WAVEMM_DEVICE static void run(const Arguments& args) {
     const u32 warp = ptx::warp_index();
-    const u32 barriers = ptx::shared_base() + kBufferBytes + args.stages * B::kStageBytes;
-    const typename B::Stages ring(ptx::shared_base() + kBufferBytes, barriers, args.stages);
-    if (warp == 1 && ptx::elected()) {
+    const typename B::Stages ring(ptx::shared_base() + kBufferBytes);
+    // Starting is a chain of cache misses, so three warps each take a part of it.
+    hopper::Producer<Config> producer(args, ring);
+    if (warp == 0) {
+      producer.take_job(B::first_job());
+      if (ptx::elected()) producer.warm_cache();
+    } else if (warp == 1 && ptx::elected()) {
+      ring.init(kConsumerWarps * gridDim.x * gridDim.y);
+    } else if (warp == 2 && ptx::elected()) {
       ptx::prefetch_map(args.a_map);
       ptx::prefetch_map(args.b_map);
-      if (args.d_mapped) ptx::prefetch_map(args.d_map);
+      if (args.mapped_cols > 0) ptx::prefetch_map(args.d_map);
     }
-    ring.init(kConsumerWarps * args.schedule.cluster_size());
+    ptx::sync_warp();
+    ptx::sync_cluster();
 
     if (warp < 4) {
       if constexpr (kMovesRegisters) ptx::give_up_registers<kProducerRegisters>();
-      if (warp == 0 && ptx::elected()) hopper::Producer<Config>(args, ring).run();
+      if (warp == 0 && ptx::elected()) producer.run();
     } else {
       if constexpr (kMovesRegisters) ptx::claim_registers<kConsumerRegisters>();
       hopper::Consumer<Config, kConsumerRegisters>(args, ring, ptx::shared_base(), warp - 4).run();

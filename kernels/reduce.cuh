@@ -37,7 +37,7 @@ class Reduce {
 
     Vector total = {};
     if (inside) {
-#pragma unroll 8
+#pragma unroll 4
       for (u32 slice = member; slice < schedule.slices; slice += team) {
         total.add(slices[slice * slice_stride]);
       }
@@ -47,9 +47,7 @@ class Reduce {
     if (member != 0 || !inside) return;
     for (u32 other = 1; other < team; ++other) total.add(team_sums[other * vectors + threadIdx.x]);
 
-    const Epilogue<Result> epilogue(args.output);
-#pragma unroll
-    for (int i = 0; i < kWidth; ++i) epilogue.finish(patch.batch, row, col + i, total.sums[i]);
+    Epilogue<Result>(args.output).finish(patch.batch, row, col, total.sums);
   }
 
  private:

@@ -26,7 +26,7 @@ struct Block {
   static constexpr int kStrips = kTileN / kStripCols;
   static constexpr int kStripsPerStage = kStageBytes / kBytesOfA;
 
-  using Stages = Ring<kStageBytes>;
+  using Stages = Ring<Config::kStages, kStageBytes>;
 
   WAVEMM_DEVICE static u32 rank_m() { return blockIdx.x; }
   WAVEMM_DEVICE static u32 rank_n() { return blockIdx.y; }

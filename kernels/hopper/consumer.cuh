@@ -17,7 +17,8 @@ class Consumer {
 
  public:
   /// `warp` counts the block's consumer warps.
-  WAVEMM_DEVICE Consumer(const HopperArguments& args, typename B::Stages ring, u32 buffers, u32 warp)
+  WAVEMM_DEVICE Consumer(const HopperArguments& args, typename B::Stages ring, u32 buffers,
+                         u32 warp)
       : args_(args),
         ring_(ring),
         writer_(args, buffers + warp * B::kBuffers * HopperShape::kChunkBytes),
@@ -29,12 +30,13 @@ class Consumer {
   WAVEMM_DEVICE void run() {
     const Schedule& schedule = args_.schedule;
     const Epilogue<Result> epilogue(args_.output);
-    await_previous_kernel();
     u32 index = B::first_job();
     Job job = schedule.job(index);
+    await_previous_kernel();
 #pragma unroll 1
     do {
-      const u32 last_stage = start_multiplying(job.steps);
+      const bool last = index + B::job_stride() >= schedule.jobs;
+      const u32 last_stage = start_multiplying(job.steps, last ? kLastStagger : kStagger);
       // This arithmetic is free while the last step runs.
       const Origin origin = B::origin(schedule, job);
       const Job next = schedule.job(index + B::job_stride());
@@ -42,7 +44,7 @@ class Consumer {
       if (job.partial) {
         store_partial(schedule.partial_tile(index, B::rank()), origin);
       } else {
-        finish(epilogue, origin);
+        finish(epilogue, origin, last);
       }
       job = next;
       index += B::job_stride();
@@ -56,18 +58,26 @@ class Consumer {
   static constexpr int kSums = B::kTileN / 2;  ///< In each slab, for each lane.
   static constexpr int kSumsPerChunk = Writer<Config>::kSumsPerChunk;
   static constexpr int kChunks = kSlabs * B::kStrips;
-  static constexpr int kWorkingRegisters = 32;
+  static constexpr int kWorkingRegisters = 48;
   static constexpr int kHeld =
       smaller(kChunks, (kRegisters - kWorkingRegisters - kSlabs * kSums) / Chunk::kWords);
   static constexpr int kFirstHeld = kChunks - kHeld;
+  // Steps by which one warpgroup ends ahead of the other: more where stores must hide behind them.
+  static constexpr int kStagger = smaller(2, Config::kStages - 1);
+  static constexpr int kLastStagger = smaller(4, Config::kStages - 1);
   static_assert(kHeld > 0, "the tile leaves no registers for a finished chunk");
 
   /// Returns with the last step in flight, and the barrier that will release its stage.
-  WAVEMM_DEVICE u32 start_multiplying(u32 steps) {
+  WAVEMM_DEVICE u32 start_multiplying(u32 steps, u32 stagger) {
     u32 previous_stage = 0;
     u32 step = 0;
+    // The second warpgroup lets the first finish early, so each rounds while the other multiplies.
+    // In a job no longer than the ring, the first could get a whole job ahead, so neither waits.
+    const bool staggers = B::kConsumers == 2 && steps > Config::kStages;
+    const u32 yield_at = staggers && group_row_ > 0 ? steps - stagger : ~0U;
 #pragma unroll 1
     do {
+      if (step == yield_at) ptx::meet<256>();
       ring_.await_full();
       issue_step(step > 0);
       wgmma::wait<1>();
@@ -76,6 +86,7 @@ class Consumer {
       ring_.advance();
       if (next_chunk_ < kChunks) store_next_held();
     } while (++step < steps);
+    if (staggers && group_row_ == 0) ptx::pass<256>();
     store_all_held();
     return previous_stage;
   }
@@ -110,28 +121,40 @@ class Consumer {
     ptx::arrive_in_cluster_if(releases_ && condition, empty_barrier + to_peer_);
   }
 
-  WAVEMM_DEVICE void finish(const Epilogue<Result>& epilogue, Origin origin) {
+  WAVEMM_DEVICE void finish(const Epilogue<Result>& epilogue, Origin origin, bool last) {
+    if (epilogue.scales()) {
 #pragma unroll
-    for (auto& slab : sums_) {
-#pragma unroll
-      for (f32& sum : slab) sum = epilogue.scaled(sum);
+      for (int i = 0; i < kSlabs * kSums; ++i) {
+        f32& sum = sums_[i / kSums][i % kSums];
+        sum = epilogue.scaled(sum);
+      }
     }
     if (epilogue.reads_c()) add_c(epilogue);
 
     held_origin_ = origin;
+    if (last && writer_.mapped(origin.col + B::kTileN - B::kStripCols)) {
+      // Nothing will hide these stores, so they take the shortest code.
 #pragma unroll
-    for (int chunk = 0; chunk < kChunks; ++chunk) {
-      const Chunk bits =
-          Writer<Config>::rounded(&sums_[chunk / B::kStrips][chunk % B::kStrips * kSumsPerChunk]);
-      if (chunk >= kFirstHeld) {
-        held_[chunk - kFirstHeld] = bits;
-      } else {
-        writer_.reserve();
-        writer_.fill(bits);
-        writer_.send(place_of(chunk));
-      }
+      for (int chunk = 0; chunk < kChunks; ++chunk) store_now<true>(chunk);
+      return;
     }
+#pragma unroll
+    for (int chunk = 0; chunk < kFirstHeld; ++chunk) store_now<false>(chunk);
+#pragma unroll
+    for (int i = 0; i < kHeld; ++i) held_[i] = rounded(kFirstHeld + i);
     next_chunk_ = kFirstHeld;
+  }
+
+  [[nodiscard]] WAVEMM_DEVICE Chunk rounded(int chunk) const {
+    return Writer<Config>::rounded(&sums_[chunk / B::kStrips][chunk % B::kStrips * kSumsPerChunk]);
+  }
+
+  template <bool kSurelyMapped>
+  WAVEMM_DEVICE void store_now(int chunk) {
+    const Chunk bits = rounded(chunk);
+    writer_.reserve();
+    writer_.fill(bits);
+    writer_.template send<kSurelyMapped>(place_of(chunk));
   }
 
   WAVEMM_DEVICE void add_c(const Epilogue<Result>& epilogue) {

@@ -6,118 +6,125 @@
 
 namespace wavemm::kernels::hopper {
 
-/// A block's share of the loads of A or B. Each of the blocks that need a tile loads a part of it
-/// for all, which divides the traffic from L2 by their number.
-template <bool kDenseK>
+/// A block's share of the loads of A or B. If kPeers blocks need the same tile, each loads a part
+/// of it for all, which divides the traffic from L2 by their number.
+template <bool kDenseK, int kLines, int kPeers>
 class Feed {
  public:
-  WAVEMM_DEVICE Feed(const TensorMap& map, const HopperFeed& feed, u32 peer, u32 peers_mask, u64 policy)
-      : map_(map), feed_(feed), first_row_(peer * feed.share_rows), peers_mask_(peers_mask), policy_(policy) {}
+  WAVEMM_DEVICE Feed(const TensorMap& map, u32 peer, u32 batch, u32 line)
+      : map_(map), first_row_(peer * kBoxRows), batch_(batch), line_(line) {}
 
-  WAVEMM_DEVICE void load(u32 tile, u32 barrier, u32 batch, u32 line, u32 k) const {
-    for_each_box(batch, line, k, [&](u32 row, ptx::Corner corner) {
-      const u32 target = tile + row * HopperShape::kRowBytes;
-      if ((peers_mask_ & (peers_mask_ - 1)) != 0) {
-        ptx::multicast_box(target, map_, corner, barrier, static_cast<u16>(peers_mask_), policy_);
+  WAVEMM_DEVICE void load(u32 tile, u32 barrier, u32 k) const {
+#pragma unroll
+    for (int lines = 0; lines < kLines; lines += kBoxLines) {
+      const u32 target = tile + (lines + first_row_) * HopperShape::kRowBytes;
+      if constexpr (kPeers > 1) {
+        ptx::multicast_box(target, map_, corner(lines, k), barrier, (1 << kPeers) - 1);
       } else {
-        ptx::load_box(target, map_, corner, barrier, policy_);
+        ptx::load_box(target, map_, corner(lines, k), barrier);
       }
-    });
-  }
-
-  WAVEMM_DEVICE void prefetch(u32 batch, u32 line, u32 k) const {
-    for_each_box(batch, line, k, [&](u32, ptx::Corner corner) { ptx::prefetch_box(map_, corner); });
-  }
-
- private:
-  /// See wgmma::Tile for what the rows hold.
-  template <class Visit>
-  WAVEMM_DEVICE void for_each_box(u32 batch, u32 line, u32 k, Visit visit) const {
-    batch &= feed_.batch_mask;
-    if constexpr (kDenseK) {
-      visit(first_row_, {k, line + first_row_, batch});
-    } else {
-      u32 row = first_row_;
-#pragma unroll 1
-      do {
-        const u32 k_row = row % HopperShape::kStep;
-        visit(row, {line + row - k_row, k + k_row, batch});
-        row += feed_.box_rows;
-      } while (row < first_row_ + feed_.share_rows);
     }
   }
 
+  WAVEMM_DEVICE void prefetch(u32 k) const {
+#pragma unroll
+    for (int lines = 0; lines < kLines; lines += kBoxLines) {
+      ptx::prefetch_box(map_, corner(lines, k));
+    }
+  }
+
+ private:
+  static constexpr int kBoxLines = kDenseK ? kLines : HopperShape::kStep;
+  static constexpr int kBoxRows = kBoxLines / kPeers;
+
+  /// See wgmma::Tile for what the rows hold.
+  [[nodiscard]] WAVEMM_DEVICE ptx::Corner corner(int lines, u32 k) const {
+    return kDenseK ? ptx::Corner{k, line_ + first_row_, batch_}
+                   : ptx::Corner{line_ + lines, k + first_row_, batch_};
+  }
+
   const TensorMap& map_;
-  const HopperFeed& feed_;
-  u32 first_row_, peers_mask_;
-  u64 policy_;
+  u32 first_row_, batch_, line_;
 };
 
 template <class Config>
-class Producer : Block<Config> {
+class Producer {
   using B = Block<Config>;
 
  public:
   WAVEMM_DEVICE Producer(const HopperArguments& args, typename B::Stages ring)
-      : args_(args),
-        ring_(ring),
-        a_(args.a_map, args.a, B::rank_n(), blocks_along_n() << B::rank_m(), args.a_policy),
-        b_(args.b_map, args.b, B::rank_m(), blocks_along_m() << (B::rank() - B::rank_m()), args.b_policy) {}
+      : args_(args), ring_(ring) {}
 
+  WAVEMM_DEVICE void take_job(u32 index) {
+    job_ = args_.schedule.job(index);
+    origin_ = B::origin(args_.schedule, job_);
+  }
+
+  /// Brings the job's first steps to L2, each by another of the blocks that will read it. This is
+  /// safe while the previous kernel still writes, because its writes pass through L2 too.
+  WAVEMM_DEVICE void warm_cache() const {
+    constexpr u32 kSteps = smaller(Config::kStages / 2, 4);
+    const Patch patch = args_.schedule.patch(job_.patch);
+    with_feeds([&](const auto& a, const auto& b) {
+      a.prefetch((job_.first_step + patch.n % kSteps) * HopperShape::kStep);
+      b.prefetch((job_.first_step + patch.m % kSteps) * HopperShape::kStep);
+    });
+  }
+
+  /// Starts with the job that was taken.
   WAVEMM_DEVICE void run() {
-    const Schedule& schedule = args_.schedule;
-    u32 index = B::first_job();
-    Job job = schedule.job(index);
-    Origin origin = B::origin(schedule, job);
-    if (!(args_.x & 1)) warm_cache(job, origin);
     await_previous_kernel();
-
-    bool backward = false;
-    while (true) {
-      load_inputs(job, origin, backward);
-      if (args_.output.c.data != nullptr && !job.partial) load_c(origin);
+    for (u32 index = B::first_job(); index < args_.schedule.jobs; take_job(index)) {
+      with_feeds([&](const auto& a, const auto& b) { load_inputs(a, b); });
+      if (args_.output.c.data != nullptr && !job_.partial) load_c();
       index += B::job_stride();
-      if (index >= schedule.jobs) break;
-      job = schedule.job(index);
-      origin = B::origin(schedule, job);
-      if (args_.x & 2) backward = !backward;
     }
     // The block must outlive its peers' last arrivals at its barriers.
-    if (schedule.cluster_size() > 1) {
-      for (u32 stage = 0; stage < ring_.stages(); ++stage, ring_.advance()) ring_.await_empty();
+    if (args_.schedule.cluster_size() > 1) {
+#pragma unroll 1
+      for (int stage = 0; stage < Config::kStages; ++stage, ring_.advance()) ring_.await_empty();
     }
   }
 
  private:
-  WAVEMM_DEVICE static u32 blocks_along_m() { return (1U << gridDim.x) - 1; }
-  WAVEMM_DEVICE static u32 blocks_along_n() {
-    u32 mask = 0;
-    for (u32 n = 0; n < gridDim.y; ++n) mask |= 1U << (n * gridDim.x);
-    return mask;
-  }
-
-  /// Safe while the previous kernel still writes, because those writes pass through L2 too.
-  WAVEMM_DEVICE void warm_cache(const Job& job, Origin origin) const {
-    const u32 steps = smaller(job.steps, (args_.x & 4) ? 2 : (args_.x & 8) ? 16 : ring_.stages());
-    for (u32 step = 0; step < steps; ++step) {
-      const u32 k = (job.first_step + step) * HopperShape::kStep;
-      a_.prefetch(origin.batch, origin.row, k);
-      b_.prefetch(origin.batch, origin.col, k);
+  /// One thread issues slowly, so each shape of cluster gets code with no branches in it.
+  template <class Body>
+  WAVEMM_DEVICE void with_feeds(Body body) const {
+    if (gridDim.x > 1) {
+      body(feed_of_a<1>(), feed_of_b<2>());
+    } else if (gridDim.y > 1) {
+      body(feed_of_a<2>(), feed_of_b<1>());
+    } else {
+      body(feed_of_a<1>(), feed_of_b<1>());
     }
   }
 
-  WAVEMM_DEVICE void load_inputs(const Job& job, Origin origin, bool backward) {
+  template <int kPeers>
+  [[nodiscard]] WAVEMM_DEVICE Feed<Config::kDenseKA, B::kTileM, kPeers> feed_of_a() const {
+    return {args_.a_map, B::rank_n(), origin_.batch & args_.a_batch_mask, origin_.row};
+  }
+
+  template <int kPeers>
+  [[nodiscard]] WAVEMM_DEVICE Feed<Config::kDenseKB, B::kTileN, kPeers> feed_of_b() const {
+    return {args_.b_map, B::rank_m(), origin_.batch & args_.b_batch_mask, origin_.col};
+  }
+
+  template <class FeedA, class FeedB>
+  WAVEMM_DEVICE void load_inputs(const FeedA& a, const FeedB& b) {
+    const u32 end = (job_.first_step + job_.steps) * HopperShape::kStep;
+    u32 k = job_.first_step * HopperShape::kStep;
 #pragma unroll 1
-    for (u32 step = 0; step < job.steps; ++step, ring_.advance()) {
-      const u32 k = (job.first_step + (backward ? job.steps - 1 - step : step)) * HopperShape::kStep;
+    do {
       ring_.await_empty();
-      ptx::arrive_expecting(ring_.full_barrier(), B::kStageBytes);
-      a_.load(ring_.stage(), ring_.full_barrier(), origin.batch, origin.row, k);
-      b_.load(ring_.stage() + B::kBytesOfA, ring_.full_barrier(), origin.batch, origin.col, k);
-    }
+      ptx::arrive_expecting(ring_.full_barrier(), args_.bytes_per_step);
+      a.load(ring_.stage(), ring_.full_barrier(), k);
+      b.load(ring_.stage() + B::kBytesOfA, ring_.full_barrier(), k);
+      ring_.advance();
+      k += HopperShape::kStep;
+    } while (k < end);
   }
 
-  WAVEMM_DEVICE void load_c(Origin origin) {
+  WAVEMM_DEVICE void load_c() {
 #pragma unroll 1
     for (int first = 0; first < B::kStrips; first += B::kStripsPerStage, ring_.advance()) {
       const int strips = smaller(B::kStripsPerStage, B::kStrips - first);
@@ -125,17 +132,17 @@ class Producer : Block<Config> {
       ptx::arrive_expecting(ring_.full_barrier(), strips * B::kBytesOfA);
 #pragma unroll 1
       for (int strip = 0; strip < strips; ++strip) {
-        const u32 col = origin.col + (first + strip) * B::kStripCols;
+        const u32 col = origin_.col + (first + strip) * B::kStripCols;
         ptx::load_box(ring_.stage() + strip * B::kBytesOfA, args_.c_map,
-                      {col, origin.row, origin.batch & args_.c_batch_mask}, ring_.full_barrier(), 0x1000000000000000);
+                      {col, origin_.row, origin_.batch & args_.c_batch_mask}, ring_.full_barrier());
       }
     }
   }
 
   const HopperArguments& args_;
   typename B::Stages ring_;
-  Feed<Config::kDenseKA> a_;
-  Feed<Config::kDenseKB> b_;
+  Job job_ = {};
+  Origin origin_ = {};
 };
 
 }  // namespace wavemm::kernels::hopper

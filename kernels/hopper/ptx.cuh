@@ -9,7 +9,9 @@ namespace wavemm::kernels::ptx {
 /// The block's dynamic shared memory, aligned as swizzling needs.
 extern __shared__ __attribute__((aligned(1024))) char shared_memory[];
 
-WAVEMM_DEVICE u32 shared_base() { return static_cast<u32>(__cvta_generic_to_shared(shared_memory)); }
+WAVEMM_DEVICE u32 shared_base() {
+  return static_cast<u32>(__cvta_generic_to_shared(shared_memory));
+}
 
 template <class T>
 WAVEMM_DEVICE const T* shared_pointer(u32 address) {
@@ -30,6 +32,16 @@ WAVEMM_DEVICE bool elected() {
   return chosen != 0;
 }
 
+/// A meeting of kThreads threads, of which those that call pass() do not wait.
+template <int kThreads>
+WAVEMM_DEVICE void meet() {
+  asm volatile("bar.sync 1, %0;" ::"n"(kThreads) : "memory");
+}
+template <int kThreads>
+WAVEMM_DEVICE void pass() {
+  asm volatile("bar.arrive 1, %0;" ::"n"(kThreads) : "memory");
+}
+
 WAVEMM_DEVICE void sync_warp() { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 
 template <int kRegisters>
@@ -46,13 +58,14 @@ WAVEMM_DEVICE void init_barrier(u32 barrier, u32 arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
 }
 
-/// Makes new barriers visible to the cluster, and waits until all its blocks have done so.
-WAVEMM_DEVICE void publish_barriers() {
-  asm volatile(
-      "fence.mbarrier_init.release.cluster;"
-      "barrier.cluster.arrive.relaxed.aligned;"
-      "barrier.cluster.wait.aligned;" ::
-          : "memory");
+WAVEMM_DEVICE void fence_new_barriers() {
+  asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+}
+
+/// Waits for every thread of the cluster.
+WAVEMM_DEVICE void sync_cluster() {
+  asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;" ::
+                   : "memory");
 }
 
 WAVEMM_DEVICE void wait(u32 barrier, u32 parity) {
@@ -84,6 +97,18 @@ WAVEMM_DEVICE void arrive_in_cluster_if(bool condition, u32 barrier) {
       : "memory");
 }
 
+/// Stores four 8x8 matrices of 16-bit elements. Lane 8i + r gives the address of row r of matrix i.
+WAVEMM_DEVICE void store_matrices(u32 address, const u32* words) {
+  asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(address),
+               "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
+               : "memory");
+}
+
+WAVEMM_DEVICE void store_pair(u32 address, const u32* words) {
+  asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"r"(address), "r"(words[0]), "r"(words[1])
+               : "memory");
+}
+
 /// Orders this thread's accesses to shared memory before those of the copy engine.
 WAVEMM_DEVICE void fence_for_copy_engine() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
@@ -103,33 +128,34 @@ WAVEMM_DEVICE void prefetch_box(const TensorMap& map, Corner at) {
                "r"(at.dense), "r"(at.other), "r"(at.batch));
 }
 
-WAVEMM_DEVICE void load_box(u32 target, const TensorMap& map, Corner at, u32 barrier, u64 policy) {
+WAVEMM_DEVICE void load_box(u32 target, const TensorMap& map, Corner at, u32 barrier) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
-      " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(target),
-      "l"(&map), "r"(at.dense), "r"(at.other), "r"(at.batch), "r"(barrier), "l"(policy)
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(target),
+      "l"(&map), "r"(at.dense), "r"(at.other), "r"(at.batch), "r"(barrier)
       : "memory");
 }
 
 /// Loads to the same place, and signals the same barrier, in each block of the mask.
 WAVEMM_DEVICE void multicast_box(u32 target, const TensorMap& map, Corner at, u32 barrier,
-                                 u16 blocks, u64 policy) {
+                                 u16 blocks) {
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-      ".multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6, %7;" ::"r"(target),
-      "l"(&map), "r"(at.dense), "r"(at.other), "r"(at.batch), "r"(barrier), "h"(blocks), "l"(policy)
+      ".multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(target),
+      "l"(&map), "r"(at.dense), "r"(at.other), "r"(at.batch), "r"(barrier), "h"(blocks)
       : "memory");
 }
 
-WAVEMM_DEVICE void store_box(u32 source, const TensorMap& map, Corner at, u64 policy) {
+WAVEMM_DEVICE void store_box(u32 source, const TensorMap& map, Corner at) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%1, %2, %3}], [%4], %5;"
-      "cp.async.bulk.commit_group;" ::"l"(&map),
-      "r"(at.dense), "r"(at.other), "r"(at.batch), "r"(source), "l"(policy)
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(&map),
+      "r"(at.dense), "r"(at.other), "r"(at.batch), "r"(source)
       : "memory");
 }
 
-/// Waits until all but the thread's latest kPending stores have been read from shared memory.
+WAVEMM_DEVICE void commit_stores() { asm volatile("cp.async.bulk.commit_group;" ::: "memory"); }
+
+/// Waits until all but the thread's latest kPending commits have been read from shared memory.
 template <int kPending>
 WAVEMM_DEVICE void await_stores() {
   asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(kPending) : "memory");

@@ -21,7 +21,8 @@ struct Tile {
     constexpr u64 kNextEightRows = 8 * kRowBytes / 16;
     constexpr u64 kSwizzle128 = 1;
     const u32 start = (address & 0x3ffff) / 16 + k * (kDenseK ? 2 : kRowBytes) / 16;
-    return (kSwizzle128 << 62 | kNextEightRows << 32) | static_cast<u32>(start + (kNextLines << 16));
+    return (kSwizzle128 << 62 | kNextEightRows << 32) |
+           static_cast<u32>(start + (kNextLines << 16));
   }
 };
 

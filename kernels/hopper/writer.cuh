@@ -21,7 +21,8 @@ class Writer {
  public:
   static constexpr int kSumsPerChunk = Chunk::kWords * 4 / sizeof(Result);
 
-  WAVEMM_DEVICE Writer(const HopperArguments& args, u32 buffers) : args_(args), first_buffer_(buffers), buffer_(buffers) {}
+  WAVEMM_DEVICE Writer(const HopperArguments& args, u32 buffers)
+      : args_(args), first_buffer_(buffers), buffer_(buffers) {}
 
   WAVEMM_DEVICE static Chunk rounded(const f32* sums) {
     Chunk chunk;
@@ -36,6 +37,9 @@ class Writer {
     return chunk;
   }
 
+  /// Whether the copy engine can store the strip that starts at this column.
+  [[nodiscard]] WAVEMM_DEVICE bool mapped(u32 col) const { return col < args_.mapped_cols; }
+
   // A store is reserve(), fill() and send().
 
   WAVEMM_DEVICE void reserve() const {
@@ -44,28 +48,34 @@ class Writer {
   }
 
   WAVEMM_DEVICE void fill(const Chunk& chunk) const {
+    if constexpr (sizeof(Result) == 2) {
+      const u32 lane = threadIdx.x % 32;
+      const u32 first = swizzled(lane % 16, lane / 16 * 16);
 #pragma unroll
-    for (int pair = 0; pair < kSumsPerChunk / 2; ++pair) {
-      const u32 address = buffer_ + pair_offset<Result>(pair);
-      if constexpr (sizeof(Result) == 2) {
-        asm volatile("st.shared.b32 [%0], %1;" ::"r"(address), "r"(chunk.words[pair]) : "memory");
-      } else {
-        asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"r"(address), "r"(chunk.words[2 * pair]),
-                     "r"(chunk.words[2 * pair + 1])
-                     : "memory");
+      for (int i = 0; i < Chunk::kWords; i += 4) {
+        ptx::store_matrices(buffer_ + (first ^ (i * 8)), &chunk.words[i]);
+      }
+    } else {
+#pragma unroll
+      for (int i = 0; i < Chunk::kWords; i += 2) {
+        ptx::store_pair(buffer_ + pair_offset<Result>(i / 2), &chunk.words[i]);
       }
     }
   }
 
+  template <bool kSurelyMapped = false>
   WAVEMM_DEVICE void send(Origin at) {
-    ptx::fence_for_copy_engine();
-    ptx::sync_warp();
-    if (!args_.d_mapped) {
+    if (kSurelyMapped || mapped(at.col)) {
+      ptx::fence_for_copy_engine();
+      ptx::sync_warp();
+      if (ptx::elected()) ptx::store_box(buffer_, args_.d_map, {at.col, at.row, at.batch});
+    } else {
+      ptx::sync_warp();
       send_by_lanes(at);
-    } else if (ptx::elected()) {
-      ptx::store_box(buffer_, args_.d_map, {at.col, at.row, at.batch}, args_.d_policy);
     }
-    if constexpr (B::kBuffers == 2) buffer_ = 2 * first_buffer_ + HopperShape::kChunkBytes - buffer_;
+    ptx::commit_stores();  // Even none, since reserve() counts them.
+    if constexpr (B::kBuffers == 2)
+      buffer_ = 2 * first_buffer_ + HopperShape::kChunkBytes - buffer_;
   }
 
   /// Shared memory must outlive the copy engine's reads.
@@ -75,16 +85,30 @@ class Writer {
   WAVEMM_DEVICE void send_by_lanes(Origin at) const {
     const Output& output = args_.output;
     const int rows = static_cast<int>(output.m) - static_cast<int>(at.row);
+    if (rows <= 0) return;
+    constexpr int kRowsAtOnce = 8, kCols = B::kStripCols / 32;
+    const u32 lane = threadIdx.x % 32;
+    const int cols = static_cast<int>(output.n) - static_cast<int>(at.col + lane);
+    Result* target = output.d.at<Result>(at.batch, at.row, at.col + lane);
 #pragma unroll 1
-    for (u32 col = threadIdx.x % 32; col < B::kStripCols && at.col + col < output.n; col += 32) {
-      Result* target = output.d.at<Result>(at.batch, at.row, at.col + col);
-#pragma unroll 8
-      for (int row = 0; row < HopperShape::kChunkRows; ++row, target += output.d.row_stride) {
-        const auto value = *ptx::shared_pointer<Result>(buffer_ + swizzled(row, col * sizeof(Result)));
-        if (row < rows) *target = value;
+    for (int first = 0; first < HopperShape::kChunkRows; first += kRowsAtOnce) {
+      // All loads come first, since the compiler cannot move one above a store.
+      Result values[kRowsAtOnce][kCols];
+#pragma unroll
+      for (int i = 0; i < kRowsAtOnce * kCols; ++i) {
+        const u32 offset = swizzled(i / kCols, (lane + i % kCols * 32) * sizeof(Result));
+        values[i / kCols][i % kCols] =
+            *ptx::shared_pointer<Result>(buffer_ + first * HopperShape::kRowBytes + offset);
+      }
+#pragma unroll
+      for (int row = 0; row < kRowsAtOnce; ++row, target += output.d.row_stride) {
+#pragma unroll
+        for (int j = 0; j < kCols; ++j) {
+          if (first + row < rows && j * 32 < cols)
+            target[j * 32 * output.d.col_stride] = values[row][j];
+        }
       }
     }
-    ptx::sync_warp();
   }
 
   const HopperArguments& args_;

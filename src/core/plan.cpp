@@ -25,7 +25,7 @@ constexpr std::array kFields{
     Field{"tile_k", &Plan::tile_k},       Field{"stages", &Plan::stages},
     Field{"cluster_m", &Plan::cluster_m}, Field{"cluster_n", &Plan::cluster_n},
     Field{"band", &Plan::band},           Field{"split_k", &Plan::split_k},
-    Field{"threads", &Plan::threads},     Field{"x", &Plan::x},
+    Field{"threads", &Plan::threads},
 };
 
 Kernel parse_kernel(std::string_view name) {

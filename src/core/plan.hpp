@@ -17,7 +17,6 @@ struct Plan {
   int band = 0;                            ///< Rows of clusters that sweep along n together.
   int split_k = 0;                         ///< Parts into which the last tiles are cut along k.
   int threads = 0;
-  int x = 0;
 
   bool operator==(const Plan&) const = default;
 };

@@ -12,4 +12,4 @@ add_custom_command(OUTPUT embedded.cpp
 wavemm_add_part(cuda_api cuda_api.cpp)
 wavemm_add_part(gpu
   context.cpp cost_model.cpp device.cpp devices.cpp disk_cache.cpp embedded.cpp kernel_code.cpp
-  kernel_spec.cpp lines.cpp memory.cpp nvrtc.cpp planner.cpp program.cpp tiling.cpp)
+  kernel_spec.cpp lines.cpp memory.cpp nvrtc.cpp planner.cpp program.cpp tensor_maps.cpp tiling.cpp)

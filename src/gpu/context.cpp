@@ -1,7 +1,6 @@
 #include "gpu/context.hpp"
 
 #include <utility>
-#include <cstdio>
 
 #include "gpu/kernel_code.hpp"
 #include "kernels/arguments.hpp"
@@ -59,7 +58,7 @@ cuda::Function Context::load(const KernelSpec& kernel) {
   return slot.function;
 }
 
-void Context::launch(const Launch& launch, const void* arguments, cuda::Stream stream, int x) {
+void Context::launch(const Launch& launch, const void* arguments, cuda::Stream stream) {
   std::array<cuda::LaunchAttribute, 2> attributes{};
   cuda::LaunchConfig config{.grid = launch.grid,
                             .block = {static_cast<unsigned>(launch.threads), 1, 1},
@@ -67,17 +66,10 @@ void Context::launch(const Launch& launch, const void* arguments, cuda::Stream s
                             .stream = stream,
                             .attributes = attributes.data(),
                             .attribute_count = 0};
-  if (const auto [cx, y] = launch.cluster; cx * y > 1) {
-    attributes[config.attribute_count++] = {cuda::kLaunchClusterDimension, {cx, y, 1}};
-    if (cx * y > 2) {
-      int n = 0;
-      cuda::api().max_active_clusters(&n, load(launch.kernel), &config);
-      static int once = std::fprintf(stderr, "clusters of %u: %d\n", cx * y, n);
-      (void)once;
-      config.grid[2] = std::min<unsigned>(config.grid[2], n);
-    }
+  if (const auto [x, y] = launch.cluster; x * y > 1) {
+    attributes[config.attribute_count++] = {cuda::kLaunchClusterDimension, {x, y, 1}};
   }
-  if (overlaps_kernels_ && !(x & 16)) {
+  if (overlaps_kernels_) {
     attributes[config.attribute_count++] = {cuda::kLaunchProgrammaticSerialization, {1}};
   }
   void* parameter = const_cast<void*>(arguments);
@@ -88,7 +80,8 @@ void Context::launch(const Launch& launch, const void* arguments, cuda::Stream s
 void* Context::allocate(std::size_t bytes, cuda::Stream stream) {
   const RelaxedCapture relaxed;
   void* memory = nullptr;
-  cuda::check(cuda::api().allocate_async(&memory, bytes, pool(), stream), "allocate scratch memory");
+  cuda::check(cuda::api().allocate_async(&memory, bytes, pool(), stream),
+              "allocate scratch memory");
   return memory;
 }
 

@@ -28,7 +28,7 @@ class Context {
   /// Compiles and loads the kernel, unless that is done.
   cuda::Function load(const KernelSpec& kernel);
 
-  void launch(const Launch& launch, const void* arguments, cuda::Stream stream, int x = 0);
+  void launch(const Launch& launch, const void* arguments, cuda::Stream stream);
 
   /// In stream order. Under graph capture, the graph comes to own the memory.
   void* allocate(std::size_t bytes, cuda::Stream stream);

@@ -61,7 +61,8 @@ const Api& api() {
     return driver->init(0);
   }();
   if (started != kSuccess) {
-    fail(WAVEMM_UNAVAILABLE, "the NVIDIA driver did not start: {}. Check that nvidia-smi lists a GPU",
+    fail(WAVEMM_UNAVAILABLE,
+         "the NVIDIA driver did not start: {}. Check that nvidia-smi lists a GPU",
          describe(*driver, started));
   }
   if (forked_after_start) {

@@ -18,14 +18,11 @@ using MemoryPool = struct OpaqueMemoryPool*;
 
 inline constexpr Result kSuccess = 0;
 inline constexpr Result kOutOfMemory = 2;
-inline constexpr Result kNotInitialized = 3;
 
 inline constexpr int kMultiprocessorCount = 16;
 inline constexpr int kL2CacheSize = 38;
 inline constexpr int kComputeCapabilityMajor = 75;
 inline constexpr int kComputeCapabilityMinor = 76;
-inline constexpr int kPageableMemoryAccess = 88;
-inline constexpr int kMaxSharedMemoryPerBlockOptin = 97;
 
 inline constexpr int kPointerMemoryType = 2;
 inline constexpr int kPointerIsManaged = 8;
@@ -45,6 +42,7 @@ inline constexpr int kTensorUint16 = 1;
 inline constexpr int kTensorUint32 = 2;
 inline constexpr int kTensorSwizzle128 = 3;
 inline constexpr int kTensorPromote128 = 2;
+inline constexpr int kTensorPromote256 = 3;
 
 struct LaunchAttribute {
   int id;
@@ -88,7 +86,6 @@ struct PoolProperties {
   X(load_module, cuModuleLoadData, (Module*, const void*))                                     \
   X(module_function, cuModuleGetFunction, (Function*, Module, const char*))                    \
   X(set_function_attribute, cuFuncSetAttribute, (Function, int, int))                          \
-  X(max_active_clusters, cuOccupancyMaxActiveClusters, (int*, Function, const LaunchConfig*))  \
   X(launch, cuLaunchKernelEx, (const LaunchConfig*, Function, void**, void**))                 \
   X(create_pool, cuMemPoolCreate, (MemoryPool*, const PoolProperties*))                        \
   X(set_pool_attribute, cuMemPoolSetAttribute, (MemoryPool, int, void*))                       \

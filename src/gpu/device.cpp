@@ -98,7 +98,8 @@ void GpuDevice::run(const Problem& problem, const Plan& plan, const Resources& r
     return;
   }
   const auto free = [&](void* memory) { Context::free(memory, resources.stream); };
-  const std::unique_ptr<void, decltype(free)> scratch(context.allocate(bytes, resources.stream), free);
+  const std::unique_ptr<void, decltype(free)> scratch(context.allocate(bytes, resources.stream),
+                                                      free);
   program.launch(context, scratch.get(), resources.stream);
 }
 

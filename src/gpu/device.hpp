@@ -15,7 +15,8 @@ class GpuDevice final : public Device {
 
   [[nodiscard]] std::vector<Plan> plans(const Problem& problem) const override;
   void check(const Problem& problem, const Plan& plan) const override;
-  [[nodiscard]] std::size_t workspace_bytes(const Problem& problem, const Plan& plan) const override;
+  [[nodiscard]] std::size_t workspace_bytes(const Problem& problem,
+                                            const Plan& plan) const override;
   void prepare(const Problem& problem, const Plan& plan) override;
   void run(const Problem& problem, const Plan& plan, const Resources& resources) override;
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }

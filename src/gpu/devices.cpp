@@ -16,7 +16,10 @@ struct Named {
 };
 
 std::array<Named, 4> operands_of(const Problem& problem) {
-  return {{{problem.d.data, "d.data"}, {problem.a.data, "a.data"}, {problem.b.data, "b.data"}, {problem.c.data, "c.data"}}};
+  return {{{problem.d.data, "d.data"},
+           {problem.a.data, "a.data"},
+           {problem.b.data, "b.data"},
+           {problem.c.data, "c.data"}}};
 }
 
 std::deque<GpuDevice>& all_devices() {

@@ -22,7 +22,8 @@ std::string KernelSpec::name() const {
   if (kind == Kind::hopper || kind == Kind::fma) text += fmt::format("_{}", name_of(input));
   if (kind != Kind::pack) text += fmt::format("_{}", name_of(result));
   if (kind == Kind::hopper) {
-    text += fmt::format("_{}x{}_{}{}", tile_m, tile_n, dense_k_a ? 'k' : 'm', dense_k_b ? 'k' : 'n');
+    text +=
+        fmt::format("_{}x{}_{}{}", tile_m, tile_n, dense_k_a ? 'k' : 'm', dense_k_b ? 'k' : 'n');
   }
   return text;
 }
@@ -38,14 +39,14 @@ struct Config {{
   using Input = {input};
   using Result = {result};
   static constexpr bool kDenseKA = {dense_k_a}, kDenseKB = {dense_k_b};
-  static constexpr int kTileM = {tile_m}, kTileN = {tile_n};
+  static constexpr int kTileM = {tile_m}, kTileN = {tile_n}, kStages = {stages};
 }};
 WAVEMM_ENTRY({name}, {type}<Config>)
 )",
       fmt::arg("file", file), fmt::arg("type", type), fmt::arg("name", name()),
       fmt::arg("input", name_of(input)), fmt::arg("result", name_of(result)),
       fmt::arg("dense_k_a", dense_k_a), fmt::arg("dense_k_b", dense_k_b),
-      fmt::arg("tile_m", tile_m), fmt::arg("tile_n", tile_n));
+      fmt::arg("tile_m", tile_m), fmt::arg("tile_n", tile_n), fmt::arg("stages", stages));
 }
 
 }  // namespace wavemm::gpu

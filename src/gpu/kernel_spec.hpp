@@ -8,7 +8,7 @@
 
 namespace wavemm::gpu {
 
-/// All that is fixed when a kernel is compiled. Sizes, strides, scalars, clusters, stages and the
+/// All that is fixed when a kernel is compiled. Sizes, strides, scalars, clusters and the
 /// schedule are arguments, so that few kernels serve all problems.
 struct KernelSpec {
   enum class Kind : std::uint8_t { hopper, fma, pack, reduce };
@@ -16,7 +16,7 @@ struct KernelSpec {
   Kind kind = Kind::pack;
   Type input = Type::f32, result = Type::f32;
   bool dense_k_a = false, dense_k_b = false;
-  int tile_m = 0, tile_n = 0;
+  int tile_m = 0, tile_n = 0, stages = 0;
 
   auto operator<=>(const KernelSpec&) const = default;
 

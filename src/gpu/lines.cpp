@@ -20,7 +20,8 @@ Lines lines_of_input(const Problem& problem, const Operand& operand, std::int64_
   const Lines across_k{operand.transposed(), extent, problem.k, batches, false};
   if (along_k.mappable()) return along_k;
   if (across_k.mappable()) return across_k;
-  const bool denser_across_k = operand.row_stride != 0 &&
+  const bool denser_across_k =
+      operand.row_stride != 0 &&
       (operand.col_stride == 0 || std::abs(operand.row_stride) < std::abs(operand.col_stride));
   return denser_across_k ? across_k : along_k;
 }

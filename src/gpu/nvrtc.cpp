@@ -43,14 +43,16 @@ SharedLibrary open_library() {
       names.push_back(folder / fmt::format("libnvrtc.so.{}", major));
     }
   }
-  return {names, fmt::format("NVRTC, which compiles wavemm's GPU kernels, was not found: install "
-                             "the CUDA {} toolkit, or pip's nvidia-cuda-nvrtc{} and set WAVEMM_NVRTC "
-                             "to its libnvrtc.so.{}",
-                             newest, newest == kOldestCuda ? "-cu12" : "", newest)};
+  return {names,
+          fmt::format("NVRTC, which compiles wavemm's GPU kernels, was not found: install "
+                      "the CUDA {} toolkit, or pip's nvidia-cuda-nvrtc{} and set WAVEMM_NVRTC "
+                      "to its libnvrtc.so.{}",
+                      newest, newest == kOldestCuda ? "-cu12" : "", newest)};
 }
 
 std::vector<std::string> options_for(const std::string& arch) {
-  return {"--gpu-architecture=" + arch, "--std=c++17", "--ptxas-options=-v"};
+  return {"--gpu-architecture=" + arch, "--std=c++17", "--device-as-default-execution-space",
+          "--ptxas-options=-v"};
 }
 
 }  // namespace

@@ -33,7 +33,8 @@ std::string_view obstacle_to_hopper(const Facts& facts, const Problem& problem) 
   }
   for (const Lines& input :
        {lines_of_a(problem), lines_of_b(problem), lines_of_result(problem, problem.c)}) {
-    if (input.operand.data != nullptr && !input.mappable() && input.packed_bytes() / 16 > kMaxExtent) {
+    if (input.operand.data != nullptr && !input.mappable() &&
+        input.packed_bytes() / 16 > kMaxExtent) {
       return "an unaligned operand is past 32 GiB";
     }
   }
@@ -42,9 +43,11 @@ std::string_view obstacle_to_hopper(const Facts& facts, const Problem& problem) 
 
 /// Bands of equal height, such that the patches in flight cover about a square of D.
 int square_band(const Tiling& tiling, const Plan& plan) {
-  const double aspect = static_cast<double>(plan.tile_n * tiling.cluster_n) / (plan.tile_m * tiling.cluster_m);
+  const double aspect =
+      static_cast<double>(plan.tile_n * tiling.cluster_n) / (plan.tile_m * tiling.cluster_m);
   const double ideal = std::sqrt(static_cast<double>(tiling.resident) * aspect);
-  const std::int64_t bands = std::max(std::llround(static_cast<double>(tiling.patches_m) / ideal), 1LL);
+  const std::int64_t bands =
+      std::max(std::llround(static_cast<double>(tiling.patches_m) / ideal), 1LL);
   return static_cast<int>(ceil_div(tiling.patches_m, bands));
 }
 
@@ -61,7 +64,8 @@ void add_variants(std::vector<Plan>& plans, const Facts& facts, const Problem& p
   const std::int64_t most = std::min<std::int64_t>(tiling.steps / kMinStepsPerSlice, kMaxSplit);
   double shortest = 1;  // The time for what is left over, in rounds of whole patches.
   for (std::int64_t rounds = 1; rounds <= 3; ++rounds) {
-    const std::int64_t split = std::clamp<std::int64_t>(most, 1, rounds * tiling.resident / left_over);
+    const std::int64_t split =
+        std::clamp<std::int64_t>(most, 1, rounds * tiling.resident / left_over);
     const double time = static_cast<double>(rounds) / static_cast<double>(split);
     if (time > 0.9 * shortest) continue;
     shortest = time;
@@ -102,13 +106,12 @@ Plan checked_base(const Facts& facts, const Problem& problem, const Plan& plan) 
   const Tile tile{plan.tile_m, plan.tile_n};
   const Tile cluster{plan.cluster_m, plan.cluster_n};
   require(std::ranges::count(kHopperTiles, tile) > 0, "hopper has no {}x{} tile", tile.m, tile.n);
-  require(cluster.m * cluster.n == 4 || std::ranges::count(kClusters, cluster) > 0, "hopper has no {}x{} cluster", cluster.m,
+  require(std::ranges::count(kClusters, cluster) > 0, "hopper has no {}x{} cluster", cluster.m,
           cluster.n);
   Plan base = hopper_plan(tile, cluster);
   require(plan.stages >= 2 && plan.stages <= base.stages, "stages must be 2 to {} for this tile",
           base.stages);
   base.stages = plan.stages;
-  base.x = plan.x;
   return base;
 }
 
@@ -119,7 +122,8 @@ std::vector<Plan> ranked_plans(const Facts& facts, const Problem& problem) {
   if (obstacle_to_hopper(facts, problem).empty()) {
     for (const Tile tile : kHopperTiles) {
       for (const Tile cluster : kClusters) {
-        const bool has_idle_block = (cluster.m > 1 && problem.m <= tile.m) || (cluster.n > 1 && problem.n <= tile.n);
+        const bool has_idle_block =
+            (cluster.m > 1 && problem.m <= tile.m) || (cluster.n > 1 && problem.n <= tile.n);
         if (!has_idle_block) add_variants(plans, facts, problem, hopper_plan(tile, cluster));
       }
     }
@@ -133,8 +137,11 @@ std::vector<Plan> ranked_plans(const Facts& facts, const Problem& problem) {
   std::vector<std::pair<double, Plan>> timed;
   timed.reserve(plans.size());
   for (const Plan& plan : plans) timed.emplace_back(estimated_us(facts, problem, plan), plan);
-  std::ranges::stable_sort(timed, {}, &std::pair<double, Plan>::first);
+  std::ranges::sort(timed, {}, &std::pair<double, Plan>::first);
   std::ranges::transform(timed, plans.begin(), &std::pair<double, Plan>::second);
+  if (getenv("SWEEP"))
+    plans.resize(
+        std::ranges::count_if(timed, [&](auto& t) { return t.first < 1.9 * timed[0].first + 5; }));
   return plans;
 }
 

@@ -1,7 +1,8 @@
 #include "gpu/program.hpp"
 
 #include <algorithm>
-#include <numeric>
+
+#include "gpu/tensor_maps.hpp"
 
 namespace wavemm::gpu {
 namespace {
@@ -13,7 +14,6 @@ using kernels::u32;
 constexpr std::int64_t kScratchAlignment = 256;
 constexpr KernelSpec kPackKernel{.kind = KernelSpec::Kind::pack};
 
-thread_local int promotion = 2;
 u32 count(std::int64_t value) { return static_cast<u32>(value); }
 
 kernels::Strided strided(const Operand& operand) {
@@ -22,31 +22,6 @@ kernels::Strided strided(const Operand& operand) {
 
 std::int64_t scratch_for(const Lines& input) {
   return round_up(input.packed_bytes(), kScratchAlignment);
-}
-
-u32 batch_mask(const Lines& lines) { return lines.batches == 1 ? 0 : ~0U; }
-
-/// A map whose box is `box_rows` swizzled rows of shared memory.
-void encode(kernels::TensorMap& map, const Lines& lines, u32 box_rows) {
-  const int bytes = bytes_of(lines.operand.type);
-  const auto wide = [](std::int64_t value) { return static_cast<std::uint64_t>(value); };
-  const std::array sizes{wide(lines.length), wide(lines.count), wide(lines.batches)};
-  const std::array strides{wide(lines.count == 1 ? 16 : lines.operand.row_stride * bytes),
-                           wide(lines.batches == 1 ? 16 : lines.operand.batch_stride * bytes)};
-  const std::array box{count(HopperShape::kRowBytes / bytes), box_rows, 1U};
-  const std::array element_strides{1U, 1U, 1U};
-  cuda::check(cuda::api().encode_tensor_map(
-                  &map, bytes == 2 ? cuda::kTensorUint16 : cuda::kTensorUint32, sizes.size(),
-                  lines.operand.data, sizes.data(), strides.data(), box.data(),
-                  element_strides.data(), 0, cuda::kTensorSwizzle128, promotion, 0),
-              "describe an operand to the copy engine");
-}
-
-kernels::HopperFeed feed(kernels::TensorMap& map, const Lines& input, int tile, int peers) {
-  const u32 share = tile / peers;
-  const u32 box = input.along_k ? share : std::gcd(share, HopperShape::kStep);
-  encode(map, input, box);
-  return {.share_rows = share, .box_rows = box, .batch_mask = batch_mask(input)};
 }
 
 }  // namespace
@@ -110,7 +85,8 @@ KernelSpec Program::multiply_kernel() const {
           .dense_k_a = inputs_[0].along_k,
           .dense_k_b = inputs_[1].along_k,
           .tile_m = plan_.tile_m,
-          .tile_n = plan_.tile_n};
+          .tile_n = plan_.tile_n,
+          .stages = plan_.stages};
 }
 
 KernelSpec Program::reduce_kernel() const {
@@ -141,8 +117,8 @@ Program::Inputs Program::pack(Context& context, char* scratch, cuda::Stream stre
     input = target;
   }
   if (jobs > 0) {
-    const u32 blocks =
-        count(ceil_div(most_vectors, std::int64_t{Arguments::kThreads} * Arguments::kVectorsPerThread));
+    const u32 blocks = count(
+        ceil_div(most_vectors, std::int64_t{Arguments::kThreads} * Arguments::kVectorsPerThread));
     context.launch({kPackKernel, {blocks, jobs, 1}, Arguments::kThreads}, &arguments, stream);
   }
   return inputs;
@@ -152,47 +128,34 @@ void Program::multiply_by_fma(Context& context, const kernels::Output& output,
                               cuda::Stream stream) const {
   const kernels::FmaArguments arguments{strided(problem_.a), strided(problem_.b), problem_.k,
                                         tiling_.schedule(), output};
-  context.launch({multiply_kernel(), {count(tiling_.jobs()), 1, 1}, kernels::FmaArguments::kThreads},
-                 &arguments, stream);
+  context.launch(
+      {multiply_kernel(), {count(tiling_.jobs()), 1, 1}, kernels::FmaArguments::kThreads},
+      &arguments, stream);
 }
 
 void Program::multiply_by_hopper(Context& context, const Inputs& inputs,
                                  const kernels::Output& output, cuda::Stream stream) const {
   const auto& [a, b, c] = inputs;
-  const Lines d = lines_of_result(problem_, problem_.d);
-  const int x = plan_.x;
-  promotion = (x & 32) ? 3 : (x & 64) ? 0 : 2;
-  kernels::HopperArguments arguments{.c_batch_mask = batch_mask(c),
-                                     .stages = count(plan_.stages),
-                                     .d_mapped = d.mappable(),
-                                     .schedule = tiling_.schedule(),
-                                     .output = output};
-  const kernels::u64 normal = 0x1000000000000000, first = 0x12F0000000000000, last = 0x14F0000000000000;
-  arguments.x = x;
-  arguments.a_policy = (x & 128) ? last : normal;
-  arguments.b_policy = (x & 256) ? first : normal;
-  arguments.d_policy = (x & 512) ? first : normal;
-  arguments.a = feed(arguments.a_map, a, plan_.tile_m, plan_.cluster_n);
-  arguments.b = feed(arguments.b_map, b, plan_.tile_n, plan_.cluster_m);
-  if (problem_.reads_c()) encode(arguments.c_map, c, plan_.tile_m);
-  if (arguments.d_mapped) encode(arguments.d_map, d, HopperShape::kChunkRows);
+  kernels::HopperArguments arguments =
+      map_operands({a, b, c, lines_of_result(problem_, problem_.d)}, plan_, tiling_);
+  arguments.schedule = tiling_.schedule();
+  arguments.output = output;
 
   const HopperShape shape{plan_.tile_m, plan_.tile_n};
   const std::array cluster{count(plan_.cluster_m), count(plan_.cluster_n)};
-  u32 clusters = count(std::min(tiling_.jobs(), tiling_.resident));
-  if (x & 1024) clusters = ceil_div(tiling_.jobs(), ceil_div(tiling_.jobs(), clusters));
+  const u32 clusters = count(std::min(tiling_.jobs(), tiling_.resident));
   context.launch({.kernel = multiply_kernel(),
                   .grid = {cluster[0], cluster[1], clusters},
                   .threads = shape.threads(),
                   .shared_bytes = shape.shared_bytes(plan_.stages),
                   .cluster = cluster},
-                 &arguments, stream, x);
+                 &arguments, stream);
 }
 
 void Program::reduce(Context& context, const kernels::Output& output, cuda::Stream stream) const {
   using Arguments = kernels::ReduceArguments;
   // Threads team up until each has few enough slices to have them all in flight at once.
-  constexpr int kSlicesPerThread = 8, kMaxTeamBits = 5;
+  constexpr int kSlicesPerThread = 4, kMaxTeamBits = 5;
   u32 team_bits = 0;
   while (team_bits < kMaxTeamBits && (kSlicesPerThread << team_bits) < tiling_.slices) ++team_bits;
   const Arguments arguments{.schedule = tiling_.schedule(),
@@ -202,7 +165,8 @@ void Program::reduce(Context& context, const kernels::Output& output, cuda::Stre
                             .cluster_m = Divisor::of(tiling_.cluster_m),
                             .team_bits = team_bits};
   const std::int64_t elements = std::min<std::int64_t>(problem_.m, plan_.tile_m) * plan_.tile_n;
-  const u32 parts = count(ceil_div(elements, (Arguments::kThreads >> team_bits) * Arguments::kWidth));
+  const u32 parts =
+      count(ceil_div(elements, (Arguments::kThreads >> team_bits) * Arguments::kWidth));
   context.launch({reduce_kernel(),
                   {count(tiling_.cut()), parts, arguments.schedule.cluster_size()},
                   Arguments::kThreads},

@@ -13,9 +13,8 @@ constexpr int kFmaBlocksPerMultiprocessor = 2;
 Tiling::Tiling(const Facts& facts, const Problem& problem, const Plan& plan)
     : cluster_m(std::max(plan.cluster_m, 1)),
       cluster_n(std::max(plan.cluster_n, 1)),
-      resident(plan.kernel == Kernel::fma
-                   ? facts.multiprocessors * kFmaBlocksPerMultiprocessor
-                   : facts.multiprocessors / (cluster_m * cluster_n)),
+      resident(plan.kernel == Kernel::fma ? facts.multiprocessors * kFmaBlocksPerMultiprocessor
+                                          : facts.multiprocessors / (cluster_m * cluster_n)),
       patches_m(ceil_div(problem.m, std::int64_t{plan.tile_m} * cluster_m)),
       patches_n(ceil_div(problem.n, std::int64_t{plan.tile_n} * cluster_n)),
       patches(patches_m * patches_n * problem.batches),

@@ -17,11 +17,13 @@ class CountingDevice final : public Device {
     return {{.tile_m = m, .band = skew, .split_k = 100}, {.tile_m = m, .band = skew}};
   }
   void check(const Problem& /*problem*/, const Plan& /*plan*/) const override {}
-  [[nodiscard]] std::size_t workspace_bytes(const Problem& /*problem*/, const Plan& plan) const override {
+  [[nodiscard]] std::size_t workspace_bytes(const Problem& /*problem*/,
+                                            const Plan& plan) const override {
     return plan.split_k;
   }
   void prepare(const Problem& /*problem*/, const Plan& /*plan*/) override {}
-  void run(const Problem& /*problem*/, const Plan& /*plan*/, const Resources& /*resources*/) override {}
+  void run(const Problem& /*problem*/, const Plan& /*plan*/,
+           const Resources& /*resources*/) override {}
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
 
   mutable int asked = 0;

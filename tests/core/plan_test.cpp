@@ -11,13 +11,15 @@ namespace {
 TEST(Plan, PrintsAsOneLineAndParsesBack) {
   const Plan plan{Kernel::hopper, 128, 256, 64, 4, 2, 1, 8, 3};
   const std::string text =
-      "kernel=hopper tile_m=128 tile_n=256 tile_k=64 stages=4 cluster_m=2 cluster_n=1 band=8 split_k=3";
+      "kernel=hopper tile_m=128 tile_n=256 tile_k=64 stages=4 cluster_m=2 cluster_n=1 band=8 "
+      "split_k=3";
   EXPECT_EQ(to_string(plan), text);
   EXPECT_EQ(parse_plan(text), plan);
 }
 
 TEST(Plan, TakesAnyOrderAndSpacing) {
-  EXPECT_EQ(parse_plan("  threads=2\tkernel=direct\r\n"), (Plan{.kernel = Kernel::direct, .threads = 2}));
+  EXPECT_EQ(parse_plan("  threads=2\tkernel=direct\r\n"),
+            (Plan{.kernel = Kernel::direct, .threads = 2}));
 }
 
 TEST(Plan, NamesWhatIsWrong) {

@@ -19,8 +19,9 @@ TEST(SharedLibrary, PrefersACopyThatIsLoaded) {
 }
 
 TEST(SharedLibrary, SaysWhatToInstall) {
-  EXPECT_THAT([] { SharedLibrary(Names{"libabsent.so.9"}, "install absent"); },
-              ThrowsMessage<Error>(AllOf(HasSubstr("install absent"), HasSubstr("libabsent.so.9"))));
+  EXPECT_THAT(
+      [] { SharedLibrary(Names{"libabsent.so.9"}, "install absent"); },
+      ThrowsMessage<Error>(AllOf(HasSubstr("install absent"), HasSubstr("libabsent.so.9"))));
   void (*function)() = nullptr;
   EXPECT_THAT([&] { SharedLibrary(Names{"libc.so.6"}, "upgrade").bind(function, "too_new"); },
               ThrowsMessage<Error>(AllOf(HasSubstr("upgrade"), HasSubstr("lacks too_new"))));

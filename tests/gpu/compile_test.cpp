@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <vector>
 
 #include "core/environment.hpp"
@@ -9,6 +10,7 @@
 #include "gpu/kernel_spec.hpp"
 #include "gpu/nvrtc.hpp"
 #include "gpu/planner.hpp"
+#include "kernels/arguments.hpp"
 
 namespace wavemm::gpu {
 namespace {
@@ -29,7 +31,8 @@ void PrintTo(const Target& target, std::ostream* out) {
 constexpr std::array kResults{Type::f16, Type::bf16, Type::f32};
 
 KernelSpec hopper(Type input, Type result, int layout, Tile tile) {
-  return {Kind::hopper, input, result, layout / 2 == 0, layout % 2 == 0, tile.m, tile.n};
+  return {Kind::hopper,    input,  result, layout / 2 == 0,
+          layout % 2 == 0, tile.m, tile.n, kernels::HopperShape{tile.m, tile.n}.max_stages()};
 }
 
 std::vector<Target> every_kernel() {
@@ -41,7 +44,8 @@ std::vector<Target> every_kernel() {
     for (const Type input : kResults) all.push_back({{Kind::fma, input, result}});
     for (const Type input : {Type::f16, Type::bf16}) {
       for (const Tile tile : kHopperTiles) {
-        for (int layout = 0; layout < 4; ++layout) all.push_back({hopper(input, result, layout, tile)});
+        for (int layout = 0; layout < 4; ++layout)
+          all.push_back({hopper(input, result, layout, tile)});
       }
     }
   }
@@ -60,6 +64,8 @@ std::vector<Target> kernels_of_other_gpus() {
 
 class NeedsNvrtc : public testing::Test {
   void SetUp() override {
+    // NVRTC's own cache would answer without the assembler's report.
+    setenv("CUDA_CACHE_DISABLE", "1", 1);
     try {
       Nvrtc::get();
     } catch (const Error& error) {
@@ -69,7 +75,8 @@ class NeedsNvrtc : public testing::Test {
   }
 };
 
-constexpr const char* kNoLocalMemory = " 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads";
+constexpr const char* kNoLocalMemory =
+    " 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads";
 
 class Compiles : public NeedsNvrtc, public testing::WithParamInterface<Target> {};
 

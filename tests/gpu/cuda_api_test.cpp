@@ -45,7 +45,8 @@ TEST(CudaApi, ConstantsEqualTheHeaders) {
       {kTensorUint16, CU_TENSOR_MAP_DATA_TYPE_UINT16},
       {kTensorUint32, CU_TENSOR_MAP_DATA_TYPE_UINT32},
       {kTensorSwizzle128, CU_TENSOR_MAP_SWIZZLE_128B},
-      {kTensorPromote128, CU_TENSOR_MAP_L2_PROMOTION_L2_128B}};
+      {kTensorPromote128, CU_TENSOR_MAP_L2_PROMOTION_L2_128B},
+      {kTensorPromote256, CU_TENSOR_MAP_L2_PROMOTION_L2_256B}};
   for (const auto& pair : pairs) {
     EXPECT_EQ(pair.first, pair.second) << "row " << &pair - pairs.begin();
   }
@@ -66,5 +67,7 @@ TEST(CudaApi, StructsAreLaidOutAsTheHeaders) {
 }  // namespace
 }  // namespace wavemm::cuda
 #else
-TEST(CudaApi, MatchesTheHeader) { GTEST_SKIP() << "cuda.h was not found: install the CUDA toolkit"; }
+TEST(CudaApi, MatchesTheHeader) {
+  GTEST_SKIP() << "cuda.h was not found: install the CUDA toolkit";
+}
 #endif

@@ -21,7 +21,9 @@ Orders orders_of(unsigned bits) { return {(bits & 1) != 0, (bits & 2) != 0, (bit
 
 TEST(Planner, OffersOnlyValidPlansAndOneWithoutScratch) {
   std::mt19937 random(3);
-  const auto size = [&] { return std::llround(std::exp2(std::uniform_real_distribution(0., 16.)(random))); };
+  const auto size = [&] {
+    return std::llround(std::exp2(std::uniform_real_distribution(0., 16.)(random)));
+  };
   for (unsigned trial = 0; trial < 400; ++trial) {
     const Facts& facts = trial % 5 == 0 ? kA100 : kH100;
     const Problem problem = packed_problem(size(), size(), size(), orders_of(trial),
@@ -65,12 +67,14 @@ TEST(Planner, ASweepOfNNeedsAtMostTwelveKernels) {
 TEST(Planner, RefusesPlansThatWouldGoWrong) {
   const Problem problem = packed_problem(1000, 1000, 1000);
   const Plan good = parse_plan(
-      "kernel=hopper tile_m=128 tile_n=256 tile_k=64 stages=4 cluster_m=2 cluster_n=1 band=8 split_k=1");
+      "kernel=hopper tile_m=128 tile_n=256 tile_k=64 stages=4 cluster_m=2 cluster_n=1 band=8 "
+      "split_k=1");
   check_plan(kH100, problem, good);
   const auto expect_refusal = [&](int Plan::* field, int value, const char* message) {
     Plan plan = good;
     plan.*field = value;
-    EXPECT_THAT([&] { check_plan(kH100, problem, plan); }, ThrowsMessage<Error>(HasSubstr(message)));
+    EXPECT_THAT([&] { check_plan(kH100, problem, plan); },
+                ThrowsMessage<Error>(HasSubstr(message)));
   };
   expect_refusal(&Plan::tile_n, 200, "no 128x200 tile");
   expect_refusal(&Plan::tile_k, 32, "tile_k=64");

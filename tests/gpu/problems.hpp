@@ -8,8 +8,10 @@
 
 namespace wavemm::gpu {
 
-inline constexpr Facts kH100{.compute_capability = 90, .multiprocessors = 132, .l2_bytes = 50 << 20};
-inline constexpr Facts kA100{.compute_capability = 80, .multiprocessors = 108, .l2_bytes = 40 << 20};
+inline constexpr Facts kH100{
+    .compute_capability = 90, .multiprocessors = 132, .l2_bytes = 50 << 20};
+inline constexpr Facts kA100{
+    .compute_capability = 80, .multiprocessors = 108, .l2_bytes = 40 << 20};
 
 struct Orders {
   bool a_row_major = true, b_row_major = true, d_row_major = true;
@@ -17,7 +19,8 @@ struct Orders {
 
 inline Problem packed_problem(std::int64_t m, std::int64_t n, std::int64_t k, Orders orders = {},
                               wavemm_type type = WAVEMM_BF16, std::int64_t batches = 1) {
-  const auto matrix = [&](std::uintptr_t place, std::int64_t rows, std::int64_t cols, bool row_major) {
+  const auto matrix = [&](std::uintptr_t place, std::int64_t rows, std::int64_t cols,
+                          bool row_major) {
     const void* data = reinterpret_cast<void*>(place << 50);  // NOLINT(performance-no-int-to-ptr)
     wavemm_matrix made = row_major ? wavemm_row_major(data, type, rows, cols, cols)
                                    : wavemm_col_major(data, type, rows, cols, rows);

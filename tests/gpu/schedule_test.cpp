@@ -17,7 +17,8 @@ TEST(Divisor, AgreesWithDivisionUpTo31Bits) {
   for (int trial = 0; trial < 20000; ++trial) {
     const u32 value = std::max<u32>(random() >> (1 + trial % 31), 1);
     const u32 top = 0x7fffffff;
-    for (const u32 dividend : {0U, value - 1, value, top / value * value - 1, top, static_cast<u32>(random() >> 1)}) {
+    for (const u32 dividend :
+         {0U, value - 1, value, top / value * value - 1, top, static_cast<u32>(random() >> 1)}) {
       const auto [quotient, remainder] = kernels::Divisor::of(value).divide(dividend);
       ASSERT_EQ(quotient, dividend / value) << dividend << " / " << value;
       ASSERT_EQ(remainder, dividend % value);
@@ -31,8 +32,13 @@ TEST(Schedule, CoversEachStepOfEachPatchOnce) {
   for (int trial = 0; trial < 300; ++trial) {
     const Problem problem =
         packed_problem(up_to(3000), up_to(3000), up_to(900), {}, WAVEMM_F16, up_to(3));
-    const Plan plan{.kernel = Kernel::hopper, .tile_m = 128, .tile_n = 64, .tile_k = 64,
-                    .cluster_m = up_to(2), .cluster_n = up_to(2), .band = up_to(12),
+    const Plan plan{.kernel = Kernel::hopper,
+                    .tile_m = 128,
+                    .tile_n = 64,
+                    .tile_k = 64,
+                    .cluster_m = up_to(2),
+                    .cluster_n = up_to(2),
+                    .band = up_to(12),
                     .split_k = up_to(20)};
     SCOPED_TRACE(to_string(problem) + " " + to_string(plan));
     const Tiling tiling(kH100, problem, plan);

@@ -1,0 +1,72 @@
+#include "gpu/tensor_maps.hpp"
+
+#include <array>
+
+#include "gpu/cuda_api.hpp"
+
+namespace wavemm::gpu {
+namespace {
+
+using kernels::HopperShape;
+using kernels::u32;
+
+u32 batch_mask(const Lines& lines) { return lines.batches == 1 ? 0 : ~0U; }
+
+/// A map whose box is `box_rows` swizzled rows of shared memory.
+void encode(kernels::TensorMap& map, const Lines& lines, u32 box_rows,
+            int promotion = cuda::kTensorPromote128) {
+  const int bytes = bytes_of(lines.operand.type);
+  const auto wide = [](std::int64_t value) { return static_cast<std::uint64_t>(value); };
+  const std::array sizes{wide(lines.length), wide(lines.count), wide(lines.batches)};
+  const std::array strides{wide(lines.count == 1 ? 16 : lines.operand.row_stride * bytes),
+                           wide(lines.batches == 1 ? 16 : lines.operand.batch_stride * bytes)};
+  const std::array box{static_cast<u32>(HopperShape::kRowBytes / bytes), box_rows, 1U};
+  const std::array element_strides{1U, 1U, 1U};
+  cuda::check(cuda::api().encode_tensor_map(
+                  &map, bytes == 2 ? cuda::kTensorUint16 : cuda::kTensorUint32, sizes.size(),
+                  lines.operand.data, sizes.data(), strides.data(), box.data(),
+                  element_strides.data(), 0, cuda::kTensorSwizzle128, promotion, 0),
+              "describe an operand to the copy engine");
+}
+
+/// A box is one block's share of a tile that `peers` blocks need; see hopper::Feed. Returns the
+/// bytes that land in a block at each step.
+u32 encode_input(kernels::TensorMap& map, const Lines& input, int tile, int peers, bool read_once) {
+  const int rows = rows_per_step(input, tile, peers);
+  // What streams past once is bound by DRAM, which is faster if it fetches the next step too.
+  encode(map, input, (input.along_k ? rows : HopperShape::kStep) / peers,
+         read_once && input.along_k ? cuda::kTensorPromote256 : cuda::kTensorPromote128);
+  return rows * HopperShape::kRowBytes;
+}
+
+/// The copy engine stores whole 16-byte pieces, so it cannot take a row's ragged end.
+u32 mapped_cols(const Lines& d) {
+  if (!d.mappable()) return 0;
+  const int bytes = bytes_of(d.operand.type);
+  const int strip = HopperShape::kRowBytes / bytes;
+  return static_cast<u32>(d.length * bytes % 16 == 0 ? d.length : d.length / strip * strip);
+}
+
+}  // namespace
+
+int rows_per_step(const Lines& input, int tile, int peers) {
+  // Rows past a thin operand's last would only feed sums that are never stored.
+  return input.along_k && input.count < tile && peers == 1 ? static_cast<int>(input.count) : tile;
+}
+
+kernels::HopperArguments map_operands(const HopperOperands& operands, const Plan& plan,
+                                      const Tiling& tiling) {
+  const auto& [a, b, c, d] = operands;
+  kernels::HopperArguments arguments{.a_batch_mask = batch_mask(a),
+                                     .b_batch_mask = batch_mask(b),
+                                     .c_batch_mask = batch_mask(c),
+                                     .mapped_cols = mapped_cols(d)};
+  arguments.bytes_per_step =
+      encode_input(arguments.a_map, a, plan.tile_m, plan.cluster_n, tiling.patches_n == 1) +
+      encode_input(arguments.b_map, b, plan.tile_n, plan.cluster_m, tiling.patches_m == 1);
+  if (c.operand.data != nullptr) encode(arguments.c_map, c, plan.tile_m);
+  if (arguments.mapped_cols > 0) encode(arguments.d_map, d, HopperShape::kChunkRows);
+  return arguments;
+}
+
+}  // namespace wavemm::gpu
