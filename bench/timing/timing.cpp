@@ -32,6 +32,21 @@ std::int64_t whose_turn(std::int64_t round, std::int64_t position, std::int64_t 
 
 }  // namespace
 
+void remove_drift(std::vector<std::vector<double>>& samples) {
+  std::vector<double> paces(samples.front().size(), 1);
+  for (std::size_t round = 0; round < paces.size(); ++round) {
+    for (const std::vector<double>& contestant : samples) {
+      paces[round] *= std::pow(contestant[round], 1.0 / static_cast<double>(samples.size()));
+    }
+  }
+  if (samples.size() == 1 || std::ranges::min(paces) <= 0) return;
+  const double usual = summarise(paces).seconds;
+  for (std::vector<double>& contestant : samples) {
+    for (std::size_t round = 0; round < paces.size(); ++round)
+      contestant[round] *= usual / paces[round];
+  }
+}
+
 Replay make_replay(harness::Stream& stream, const Call& call, std::span<const Addresses> copies,
                    double seconds) {
   constexpr double kMaxGrowth = 4096;
@@ -73,6 +88,7 @@ std::vector<Timing> time_in_turn(harness::Stream& stream, std::span<const Replay
     const auto calls = static_cast<double>(replays[turns[i]].calls);
     samples[turns[i]].push_back(events[i + 1]->seconds_since(*events[i]) / calls);
   }
+  remove_drift(samples);
   std::vector<Timing> timings(count);
   std::ranges::transform(samples, timings.begin(), summarise);
   return timings;

@@ -30,6 +30,11 @@ struct Timing {
   double spread;   ///< The interquartile range over the median.
 };
 
+/// Scales each round of samples[contestant][round] to the pace of the median round. A card at its
+/// power limit swings by a tenth between rounds, and the contestants' plain medians can then fall
+/// on different sides of a swing.
+void remove_drift(std::vector<std::vector<double>>& samples);
+
 /// Runs each replay once a round, in an order that changes, with no pause until the end.
 std::vector<Timing> time_in_turn(harness::Stream& stream, std::span<const Replay> replays,
                                  Rounds rounds);
