@@ -37,7 +37,7 @@ $(VARIANTS): test-%: setup
 	$(call ctest,$*)
 
 test-no-toolkit: setup
-	$(call build,no-toolkit,--target wavemm wavemm-bench gpu-tests)
+	$(call build,no-toolkit)
 	scripts/check-library.sh build/no-toolkit/libwavemm.so
 	build/no-toolkit/wavemm-bench --info
 

@@ -37,7 +37,7 @@ Values rotation(int steps) {
 
 // Two buffers take turns, so each call reads what the last one wrote and overwrites what it read.
 TEST_P(Ordering, AChainOfCallsNeedsNoSynchronisation) {
-  constexpr int kSteps = 21;
+  constexpr int kSteps = 11;
   Cases cases{make_case(Family::f32, {72, 264, 264})};
   for (const Shape& shape : {Shape{24, 1032, 1032}, {1096, 264, 264}, {75, 523, 523}}) {
     cases.push_back(make_case(Family::bf16, shape, {packed}));

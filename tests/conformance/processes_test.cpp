@@ -14,14 +14,18 @@ namespace {
 /// Enough work for a CPU's threads, and a GPU copies its operands to scratch.
 Case busy_case() { return make_case(Family::bf16, kOdd, {packed, with_beta}); }
 
+/// Hands the current test to a new process, unless this is that process.
+bool ran_in_a_fresh_process(const std::map<std::string, std::string>& environment = {}) {
+  if (Child::is_fresh()) return false;
+  EXPECT_TRUE(Child::fresh(environment).succeeds());
+  return true;
+}
+
 using Processes = OnBackend;
 WAVEMM_INSTANTIATE(Processes, kAllBackends);
 
 TEST_P(Processes, TheFirstCallEverMayBeInACapture) {
-  if (!Child::is_fresh()) {
-    EXPECT_TRUE(Child::fresh().succeeds());
-    return;
-  }
+  if (ran_in_a_fresh_process()) return;
   Trial trial = make_trial(make_case(Family::bf16, kDeep, {unaligned, with_beta}));
   trial.load(kIntegers);
   const harness::Graph graph = stream->capture([&] { trial.run(); });
@@ -34,10 +38,7 @@ TEST_P(Processes, TheFirstCallEverMayBeInACapture) {
 }
 
 TEST_P(Processes, TheFirstCallsEverMayComeFromManyThreads) {
-  if (!Child::is_fresh()) {
-    EXPECT_TRUE(Child::fresh().succeeds());
-    return;
-  }
+  if (ran_in_a_fresh_process()) return;
   in_threads(8, [&](int thread) {
     const auto own_stream = device->make_stream();
     Case spec = busy_case();
@@ -105,12 +106,9 @@ TEST_P(CpuProcesses, NoRoomForScratchIsSlowerButRight) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   GTEST_SKIP() << "a sanitizer cannot run under an address space limit";
 #endif
-  if (!Child::is_fresh()) {
-    // Without these, freed memory would stay with the allocator, and serve as scratch.
-    EXPECT_TRUE(
-        Child::fresh({{"MALLOC_MMAP_THRESHOLD_", "32768"}, {"MALLOC_ARENA_MAX", "1"}}).succeeds());
+  // Without these, freed memory would stay with the allocator, and serve as scratch.
+  if (ran_in_a_fresh_process({{"MALLOC_MMAP_THRESHOLD_", "32768"}, {"MALLOC_ARENA_MAX", "1"}}))
     return;
-  }
   for (const Case& spec : vary(families({{267, 523, 1099}, kDeep}), {with_beta})) {
     Trial trial = make_trial(spec);
     trial.load(kIntegers);
@@ -167,10 +165,7 @@ std::vector<harness::Buffer> nearly_all_memory(const harness::Device& device, st
 }
 
 TEST_P(SlowGpuProcesses, NoRoomForScratchIsSlowerButRight) {
-  if (!Child::is_fresh()) {
-    EXPECT_TRUE(Child::fresh().succeeds());
-    return;
-  }
+  if (ran_in_a_fresh_process()) return;
   Trial trial = make_trial(make_case(Family::bf16, {8191, 1024, 8191}, {packed, with_beta}));
   trial.use_plan_with_scratch();
   const std::size_t scratch = trial.plans().at(0).workspace_bytes;
