@@ -60,17 +60,15 @@ struct HopperShape {
 
   int tile_m, tile_n;
 
-  /// Warpgroups that multiply. One more loads.
-  [[nodiscard]] WAVEMM_SHARED constexpr int consumers() const {
-    return tile_m == 256 ? 2 : tile_m / 64;
-  }
+  /// Warpgroups that multiply, 64 rows each. One more loads.
+  [[nodiscard]] WAVEMM_SHARED constexpr int consumers() const { return tile_m / 64; }
   [[nodiscard]] WAVEMM_SHARED constexpr int threads() const { return 128 * (consumers() + 1); }
   [[nodiscard]] WAVEMM_SHARED constexpr int stage_bytes() const {
     return (tile_m + tile_n) * kRowBytes;
   }
   /// Chunks that each warp stages for stores: two, unless that leaves under four stages.
   [[nodiscard]] WAVEMM_SHARED constexpr int buffers() const {
-    return bytes_with(4, 2) <= kSharedBytes || bytes_with(4, 1) > kSharedBytes ? 2 : 1;
+    return bytes_with(4, 2) <= kSharedBytes ? 2 : 1;
   }
   [[nodiscard]] WAVEMM_SHARED constexpr int shared_bytes(int stages) const {
     return bytes_with(stages, buffers());
@@ -90,13 +88,19 @@ struct alignas(64) TensorMap {
   u64 opaque[16];
 };
 
+/// A or B. The copy engine is several times slower at filling rows outside a matrix than at loading
+/// rows inside it, so where k is the dense dimension the last, short box has a map of its own.
+struct InputMaps {
+  TensorMap full, last;
+};
+
 struct HopperArguments {
-  TensorMap a_map, b_map, c_map, d_map;
+  InputMaps a_maps, b_maps;
+  TensorMap c_map, d_map;
   Schedule schedule;
   u32 a_batch_mask, b_batch_mask, c_batch_mask;  ///< 0 if one matrix serves the batch.
   /// The copy engine stores the strips of D that start before this column, and warps the rest.
   u32 mapped_cols;
-  u32 bytes_per_step;  ///< Less than a stage, where a box was trimmed to a thin operand.
   Output output;
 };
 

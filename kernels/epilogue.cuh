@@ -40,7 +40,7 @@ class Epilogue {
     struct alignas(16) Run {
       Element elements[kCount];
     };
-    Element* target = output_.d.at<Element>(batch, row, col);
+    auto* target = output_.d.at<Element>(batch, row, col);
     if (!reads_c() && row < output_.m && col + kCount <= output_.n && output_.d.col_stride == 1 &&
         reinterpret_cast<u64>(target) % alignof(Run) == 0) {
       Run run;

@@ -26,8 +26,8 @@ class Hopper {
     } else if (warp == 1 && ptx::elected()) {
       ring.init(kConsumerWarps * gridDim.x * gridDim.y);
     } else if (warp == 2 && ptx::elected()) {
-      ptx::prefetch_map(args.a_map);
-      ptx::prefetch_map(args.b_map);
+      ptx::prefetch_map(args.a_maps.full);
+      ptx::prefetch_map(args.b_maps.full);
       if (args.mapped_cols > 0) ptx::prefetch_map(args.d_map);
     }
     ptx::sync_warp();
@@ -48,8 +48,8 @@ class Hopper {
 
   // A lane of each warpgroup shares 512 registers, in multiples of 8 and at most 255 each.
   static constexpr bool kMovesRegisters = B::kConsumers > 1;
-  static constexpr int kProducerRegisters = B::kConsumers == 2 ? 24 : 32;
-  static constexpr int kConsumerRegisters = B::kConsumers == 3 ? 160 : 240;
+  static constexpr int kProducerRegisters = B::kConsumers == 2 ? 40 : 32;
+  static constexpr int kConsumerRegisters = B::kConsumers == 3 ? 160 : 232;
 };
 
 }  // namespace wavemm::kernels

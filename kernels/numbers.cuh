@@ -45,7 +45,7 @@ struct alignas(2 * sizeof(T)) Pair {
 template <class T>
 WAVEMM_DEVICE u32 narrow_pair(f32 first, f32 second) {
   u32 bits;
-  if constexpr (kSame<T, f16>) {
+  if constexpr (kSame<T, f16>) {  // NOLINT(bugprone-branch-clone): it cannot read assembly.
     asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(second), "f"(first));
   } else {
     asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(second), "f"(first));

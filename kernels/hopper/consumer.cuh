@@ -22,8 +22,8 @@ class Consumer {
       : args_(args),
         ring_(ring),
         writer_(args, buffers + warp * B::kBuffers * HopperShape::kChunkBytes),
-        group_row_(warp / 4 * kSlabs * wgmma::kRows),
-        warp_row_(group_row_ + warp % 4 * HopperShape::kChunkRows),
+        group_row_(warp / 4 * wgmma::kRows),
+        warp_row_(warp * HopperShape::kChunkRows),
         releases_(threadIdx.x % 32 < args.schedule.cluster_size()),
         to_peer_(ptx::in_block(buffers, releases_ ? threadIdx.x % 32 : 0) - buffers) {}
 
@@ -54,13 +54,13 @@ class Consumer {
   }
 
  private:
-  static constexpr int kSlabs = B::kTileM / B::kConsumers / wgmma::kRows;
-  static constexpr int kSums = B::kTileN / 2;  ///< In each slab, for each lane.
+  static constexpr int kSums = B::kTileN / 2;  ///< In each lane.
   static constexpr int kSumsPerChunk = Writer<Config>::kSumsPerChunk;
-  static constexpr int kChunks = kSlabs * B::kStrips;
-  static constexpr int kWorkingRegisters = 48;
+  static constexpr int kChunks = B::kStrips;
+  /// For addresses and counters. The tests fail on a spill, should it prove too few.
+  static constexpr int kWorkingRegisters = sizeof(Result) == 2 ? 40 : 48;
   static constexpr int kHeld =
-      smaller(kChunks, (kRegisters - kWorkingRegisters - kSlabs * kSums) / Chunk::kWords);
+      smaller(kChunks, (kRegisters - kWorkingRegisters - kSums) / Chunk::kWords);
   static constexpr int kFirstHeld = kChunks - kHeld;
   // Steps by which one warpgroup ends ahead of the other: more where stores must hide behind them.
   static constexpr int kStagger = smaller(2, Config::kStages - 1);
@@ -93,8 +93,7 @@ class Consumer {
 
   WAVEMM_DEVICE void await_sums(u32 last_stage) {
     wgmma::wait<0>();
-#pragma unroll
-    for (auto& slab : sums_) wgmma::pin(slab);
+    wgmma::pin(sums_);
     release(last_stage, true);
   }
 
@@ -106,12 +105,8 @@ class Consumer {
     wgmma::begin();
 #pragma unroll
     for (int k = 0; k < HopperShape::kStep; k += wgmma::kDepth) {
-#pragma unroll
-      for (int slab = 0; slab < kSlabs; ++slab) {
-        wgmma::multiply<typename Config::Input, Config::kDenseKA, Config::kDenseKB>(
-            sums_[slab], TileA::descriptor(a + slab * wgmma::kRows * HopperShape::kRowBytes, k),
-            TileB::descriptor(b, k), accumulate || k > 0);
-      }
+      wgmma::multiply<typename Config::Input, Config::kDenseKA, Config::kDenseKB>(
+          sums_, TileA::descriptor(a, k), TileB::descriptor(b, k), accumulate || k > 0);
     }
     wgmma::commit();
   }
@@ -124,10 +119,7 @@ class Consumer {
   WAVEMM_DEVICE void finish(const Epilogue<Result>& epilogue, Origin origin, bool last) {
     if (epilogue.scales()) {
 #pragma unroll
-      for (int i = 0; i < kSlabs * kSums; ++i) {
-        f32& sum = sums_[i / kSums][i % kSums];
-        sum = epilogue.scaled(sum);
-      }
+      for (f32& sum : sums_) sum = epilogue.scaled(sum);
     }
     if (epilogue.reads_c()) add_c(epilogue);
 
@@ -146,7 +138,7 @@ class Consumer {
   }
 
   [[nodiscard]] WAVEMM_DEVICE Chunk rounded(int chunk) const {
-    return Writer<Config>::rounded(&sums_[chunk / B::kStrips][chunk % B::kStrips * kSumsPerChunk]);
+    return Writer<Config>::rounded(&sums_[chunk * kSumsPerChunk]);
   }
 
   template <bool kSurelyMapped>
@@ -162,17 +154,13 @@ class Consumer {
     for (int strip = 0; strip < B::kStrips; ++strip) {
       const int in_stage = strip % B::kStripsPerStage;
       if (in_stage == 0) ring_.await_full();
+      const u32 rows = ring_.stage() + in_stage * B::kBytesOfA + warp_row_ * HopperShape::kRowBytes;
 #pragma unroll
-      for (int slab = 0; slab < kSlabs; ++slab) {
-        const u32 rows = ring_.stage() + in_stage * B::kBytesOfA +
-                         (warp_row_ + slab * wgmma::kRows) * HopperShape::kRowBytes;
-#pragma unroll
-        for (int pair = 0; pair < kSumsPerChunk / 2; ++pair) {
-          const auto c = *ptx::shared_pointer<Pair<Result>>(rows + pair_offset<Result>(pair));
-          f32* sums = &sums_[slab][strip * kSumsPerChunk + 2 * pair];
-          sums[0] = epilogue.plus_c(sums[0], c.first);
-          sums[1] = epilogue.plus_c(sums[1], c.second);
-        }
+      for (int pair = 0; pair < kSumsPerChunk / 2; ++pair) {
+        const auto c = *ptx::shared_pointer<Pair<Result>>(rows + pair_offset<Result>(pair));
+        f32* sums = &sums_[strip * kSumsPerChunk + 2 * pair];
+        sums[0] = epilogue.plus_c(sums[0], c.first);
+        sums[1] = epilogue.plus_c(sums[1], c.second);
       }
       if (in_stage == B::kStripsPerStage - 1 || strip == B::kStrips - 1) {
         ptx::fence_for_copy_engine();
@@ -184,9 +172,8 @@ class Consumer {
   }
 
   [[nodiscard]] WAVEMM_DEVICE Origin place_of(u32 chunk) const {
-    return {held_origin_.batch,
-            held_origin_.row + warp_row_ + (kSlabs > 1 ? chunk / B::kStrips * wgmma::kRows : 0),
-            held_origin_.col + chunk % B::kStrips * B::kStripCols};
+    return {held_origin_.batch, held_origin_.row + warp_row_,
+            held_origin_.col + chunk * B::kStripCols};
   }
 
   WAVEMM_DEVICE void store_next_held() {
@@ -210,12 +197,13 @@ class Consumer {
     f32* first = static_cast<f32*>(args_.output.partials) +
                  (tile * B::kTileM + first_row) * B::kTileN + lane % 4 * 2;
 #pragma unroll
-    for (int half = 0; half < 2 * kSlabs; ++half) {
-      const int row = half / 2 * wgmma::kRows + half % 2 * 8;
-      if (origin.row + first_row + row >= args_.output.m) continue;
+    for (int half = 0; half < 2; ++half) {
+      const int row = half * 8;
+      // The same for all lanes, for the reason given at ptx::store_box().
+      if (origin.row + warp_row_ + row >= args_.output.m) continue;
 #pragma unroll
       for (int col = 0; col < B::kTileN; col += 8) {
-        const f32* sums = &sums_[half / 2][col / 2 + half % 2 * 2];
+        const f32* sums = &sums_[col / 2 + half * 2];
         *reinterpret_cast<Pair<f32>*>(first + row * B::kTileN + col) = {sums[0], sums[1]};
       }
     }
@@ -227,7 +215,7 @@ class Consumer {
   u32 group_row_, warp_row_;
   bool releases_;
   u32 to_peer_;  ///< From an address in this block to the same in the lane's block.
-  f32 sums_[kSlabs][kSums] = {};
+  f32 sums_[kSums] = {};
   Chunk held_[kHeld] = {};
   Origin held_origin_ = {};
   u32 next_chunk_ = kChunks;

@@ -2,50 +2,10 @@
 #pragma once
 
 #include "kernels/hopper/block.cuh"
+#include "kernels/hopper/feed.cuh"
 #include "kernels/stream_order.cuh"
 
 namespace wavemm::kernels::hopper {
-
-/// A block's share of the loads of A or B. If kPeers blocks need the same tile, each loads a part
-/// of it for all, which divides the traffic from L2 by their number.
-template <bool kDenseK, int kLines, int kPeers>
-class Feed {
- public:
-  WAVEMM_DEVICE Feed(const TensorMap& map, u32 peer, u32 batch, u32 line)
-      : map_(map), first_row_(peer * kBoxRows), batch_(batch), line_(line) {}
-
-  WAVEMM_DEVICE void load(u32 tile, u32 barrier, u32 k) const {
-#pragma unroll
-    for (int lines = 0; lines < kLines; lines += kBoxLines) {
-      const u32 target = tile + (lines + first_row_) * HopperShape::kRowBytes;
-      if constexpr (kPeers > 1) {
-        ptx::multicast_box(target, map_, corner(lines, k), barrier, (1 << kPeers) - 1);
-      } else {
-        ptx::load_box(target, map_, corner(lines, k), barrier);
-      }
-    }
-  }
-
-  WAVEMM_DEVICE void prefetch(u32 k) const {
-#pragma unroll
-    for (int lines = 0; lines < kLines; lines += kBoxLines) {
-      ptx::prefetch_box(map_, corner(lines, k));
-    }
-  }
-
- private:
-  static constexpr int kBoxLines = kDenseK ? kLines : HopperShape::kStep;
-  static constexpr int kBoxRows = kBoxLines / kPeers;
-
-  /// See wgmma::Tile for what the rows hold.
-  [[nodiscard]] WAVEMM_DEVICE ptx::Corner corner(int lines, u32 k) const {
-    return kDenseK ? ptx::Corner{k, line_ + first_row_, batch_}
-                   : ptx::Corner{line_ + lines, k + first_row_, batch_};
-  }
-
-  const TensorMap& map_;
-  u32 first_row_, batch_, line_;
-};
 
 template <class Config>
 class Producer {
@@ -65,9 +25,12 @@ class Producer {
   WAVEMM_DEVICE void warm_cache() const {
     constexpr u32 kSteps = smaller(Config::kStages / 2, 4);
     const Patch patch = args_.schedule.patch(job_.patch);
+    const auto k_of = [&](u32 reader) {
+      return (job_.first_step + smaller(reader % kSteps, job_.steps - 1)) * HopperShape::kStep;
+    };
     with_feeds([&](const auto& a, const auto& b) {
-      a.prefetch((job_.first_step + patch.n % kSteps) * HopperShape::kStep);
-      b.prefetch((job_.first_step + patch.m % kSteps) * HopperShape::kStep);
+      a.prefetch(k_of(patch.n));
+      b.prefetch(k_of(patch.m));
     });
   }
 
@@ -101,22 +64,25 @@ class Producer {
 
   template <int kPeers>
   [[nodiscard]] WAVEMM_DEVICE Feed<Config::kDenseKA, B::kTileM, kPeers> feed_of_a() const {
-    return {args_.a_map, B::rank_n(), origin_.batch & args_.a_batch_mask, origin_.row};
+    return {args_.a_maps, B::rank_n(), origin_.batch & args_.a_batch_mask, origin_.row,
+            args_.output.m};
   }
 
   template <int kPeers>
   [[nodiscard]] WAVEMM_DEVICE Feed<Config::kDenseKB, B::kTileN, kPeers> feed_of_b() const {
-    return {args_.b_map, B::rank_m(), origin_.batch & args_.b_batch_mask, origin_.col};
+    return {args_.b_maps, B::rank_m(), origin_.batch & args_.b_batch_mask, origin_.col,
+            args_.output.n};
   }
 
   template <class FeedA, class FeedB>
   WAVEMM_DEVICE void load_inputs(const FeedA& a, const FeedB& b) {
+    const u32 bytes = a.bytes() + b.bytes();
     const u32 end = (job_.first_step + job_.steps) * HopperShape::kStep;
     u32 k = job_.first_step * HopperShape::kStep;
 #pragma unroll 1
     do {
       ring_.await_empty();
-      ptx::arrive_expecting(ring_.full_barrier(), args_.bytes_per_step);
+      ptx::arrive_expecting(ring_.full_barrier(), bytes);
       a.load(ring_.stage(), ring_.full_barrier(), k);
       b.load(ring_.stage() + B::kBytesOfA, ring_.full_barrier(), k);
       ring_.advance();

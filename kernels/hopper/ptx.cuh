@@ -109,6 +109,20 @@ WAVEMM_DEVICE void store_pair(u32 address, const u32* words) {
                : "memory");
 }
 
+/// A store to global memory without a branch, for the reason given at store_box().
+template <class T>
+WAVEMM_DEVICE void store_if(bool condition, T* target, T value) {
+  if constexpr (sizeof(T) == 2) {
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.b16 [%1], %2; }" ::"r"(
+                     static_cast<u32>(condition)),
+                 "l"(target), "h"(value.bits));
+  } else {
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.f32 [%1], %2; }" ::"r"(
+                     static_cast<u32>(condition)),
+                 "l"(target), "f"(value));
+  }
+}
+
 /// Orders this thread's accesses to shared memory before those of the copy engine.
 WAVEMM_DEVICE void fence_for_copy_engine() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
@@ -146,9 +160,13 @@ WAVEMM_DEVICE void multicast_box(u32 target, const TensorMap& map, Corner at, u3
       : "memory");
 }
 
+/// For a whole warp. Electing inside the assembly keeps the compiler sure that lanes stay together,
+/// which lets it hold the caller's loop in uniform registers.
 WAVEMM_DEVICE void store_box(u32 source, const TensorMap& map, Corner at) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(&map),
+      "{ .reg .pred p; elect.sync _|p, -1;"
+      "@p cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4]; }" ::"l"(
+          &map),
       "r"(at.dense), "r"(at.other), "r"(at.batch), "r"(source)
       : "memory");
 }

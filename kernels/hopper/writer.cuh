@@ -65,10 +65,13 @@ class Writer {
 
   template <bool kSurelyMapped = false>
   WAVEMM_DEVICE void send(Origin at) {
-    if (kSurelyMapped || mapped(at.col)) {
+    // The copy engine would clip a chunk outside D itself, but slowly.
+    const bool inside =
+        at.row < static_cast<u32>(args_.output.m) && at.col < static_cast<u32>(args_.output.n);
+    if (kSurelyMapped || mapped(at.col) || !inside) {
       ptx::fence_for_copy_engine();
       ptx::sync_warp();
-      if (ptx::elected()) ptx::store_box(buffer_, args_.d_map, {at.col, at.row, at.batch});
+      if (inside) ptx::store_box(buffer_, args_.d_map, {at.col, at.row, at.batch});
     } else {
       ptx::sync_warp();
       send_by_lanes(at);
@@ -85,11 +88,10 @@ class Writer {
   WAVEMM_DEVICE void send_by_lanes(Origin at) const {
     const Output& output = args_.output;
     const int rows = static_cast<int>(output.m) - static_cast<int>(at.row);
-    if (rows <= 0) return;
-    constexpr int kRowsAtOnce = 8, kCols = B::kStripCols / 32;
+    constexpr int kCols = B::kStripCols / 32, kRowsAtOnce = 8;
     const u32 lane = threadIdx.x % 32;
     const int cols = static_cast<int>(output.n) - static_cast<int>(at.col + lane);
-    Result* target = output.d.at<Result>(at.batch, at.row, at.col + lane);
+    auto* target = output.d.at<Result>(at.batch, at.row, at.col + lane);
 #pragma unroll 1
     for (int first = 0; first < HopperShape::kChunkRows; first += kRowsAtOnce) {
       // All loads come first, since the compiler cannot move one above a store.
@@ -104,8 +106,8 @@ class Writer {
       for (int row = 0; row < kRowsAtOnce; ++row, target += output.d.row_stride) {
 #pragma unroll
         for (int j = 0; j < kCols; ++j) {
-          if (first + row < rows && j * 32 < cols)
-            target[j * 32 * output.d.col_stride] = values[row][j];
+          ptx::store_if(first + row < rows && j * 32 < cols, target + j * 32 * output.d.col_stride,
+                        values[row][j]);
         }
       }
     }

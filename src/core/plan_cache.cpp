@@ -1,8 +1,11 @@
 #include "core/plan_cache.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <vector>
+
+#include "core/per_thread.hpp"
 
 namespace wavemm {
 namespace {
@@ -10,53 +13,63 @@ namespace {
 constexpr int kSetBits = 8;
 constexpr std::size_t kWays = 4;
 
-struct Key {
-  const Device* device = nullptr;
-  Problem problem;
-  std::size_t workspace_limit = 0;
+/// Equal in all that a plan may depend on.
+bool alike(const Operand& x, const Operand& y) {
+  const auto differing_bits =
+      reinterpret_cast<std::uintptr_t>(x.data) ^ reinterpret_cast<std::uintptr_t>(y.data);
+  return x.type == y.type && x.row_stride == y.row_stride && x.col_stride == y.col_stride &&
+         x.batch_stride == y.batch_stride && (x.data == nullptr) == (y.data == nullptr) &&
+         differing_bits % 16 == 0;
+}
 
-  bool operator==(const Key&) const = default;
-};
+bool alike(const Problem& x, const Problem& y) {
+  return x.m == y.m && x.n == y.n && x.k == y.k && x.batches == y.batches && alike(x.a, y.a) &&
+         alike(x.b, y.b) && alike(x.c, y.c) && alike(x.d, y.d);
+}
 
 struct Entry {
-  Key key;
+  const Device* device;
+  Problem problem;
+  std::size_t workspace_limit;
   Plan plan;
 };
 
-/// The problem without what a plan may not depend on.
-Problem shape_of(Problem problem) {
-  for (Operand* operand : {&problem.a, &problem.b, &problem.c, &problem.d}) {
-    const auto address = reinterpret_cast<std::uintptr_t>(operand->data);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): compared, never followed.
-    if (address != 0) operand->data = reinterpret_cast<void*>(16 + address % 16);
-  }
-  problem.alpha = problem.beta = 0;
-  return problem;
-}
+using Sets = std::array<std::vector<Entry>, std::size_t{1} << kSetBits>;
 
 std::size_t set_of(const Problem& p) {
   std::uint64_t hash = 0;
   for (const std::int64_t value : {p.m, p.n, p.k, p.batches, p.a.row_stride, p.b.row_stride}) {
-    hash = (hash + static_cast<std::uint64_t>(value)) * 0x9e3779b97f4a7c15;
+    hash = hash * 31 + static_cast<std::uint64_t>(value);
   }
-  return hash >> (64 - kSetBits);
+  return hash * 0x9e3779b97f4a7c15 >> (64 - kSetBits);
+}
+
+[[gnu::noinline]] Plan plan_anew(const Device& device, const Problem& problem,
+                                 std::size_t workspace_limit, std::vector<Entry>* set) {
+  const std::vector<Plan> plans = device.plans(problem);
+  const Plan plan = *std::ranges::find_if(plans, [&](const Plan& candidate) {
+    return device.workspace_bytes(problem, candidate) <= workspace_limit;
+  });
+  if (set != nullptr) {
+    if (set->size() == kWays) set->erase(set->begin());
+    set->push_back({&device, problem, workspace_limit, plan});
+  }
+  return plan;
 }
 
 }  // namespace
 
 Plan default_plan(const Device& device, const Problem& problem, std::size_t workspace_limit) {
-  thread_local std::vector<std::vector<Entry>> sets(std::size_t{1} << kSetBits);
-  const Key key{&device, shape_of(problem), workspace_limit};
-  std::vector<Entry>& set = sets[set_of(problem)];
-  if (const auto hit = std::ranges::find(set, key, &Entry::key); hit != set.end()) return hit->plan;
-
-  const std::vector<Plan> plans = device.plans(problem);
-  const Plan plan = *std::ranges::find_if(plans, [&](const Plan& candidate) {
-    return device.workspace_bytes(problem, candidate) <= workspace_limit;
-  });
-  if (set.size() == kWays) set.erase(set.begin());
-  set.push_back({key, plan});
-  return plan;
+  Sets* sets = per_thread<Sets>();
+  if (sets == nullptr) return plan_anew(device, problem, workspace_limit, nullptr);
+  std::vector<Entry>& set = (*sets)[set_of(problem)];
+  for (const Entry& entry : set) {
+    if (entry.device == &device && entry.workspace_limit == workspace_limit &&
+        alike(entry.problem, problem)) {
+      return entry.plan;
+    }
+  }
+  return plan_anew(device, problem, workspace_limit, &set);
 }
 
 }  // namespace wavemm

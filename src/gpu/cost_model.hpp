@@ -6,7 +6,7 @@
 
 namespace wavemm::gpu {
 
-/// A plan's expected time in microseconds, less what all plans of its kernel pay alike.
+/// A plan's expected time in microseconds, good for ranking and not as a promise.
 double estimated_us(const Facts& facts, const Problem& problem, const Plan& plan);
 
 }  // namespace wavemm::gpu

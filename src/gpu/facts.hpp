@@ -11,6 +11,8 @@ struct Facts {
   int multiprocessors = 0;
   std::int64_t l2_bytes = 0;
 
+  /// L2 is two halves, and each keeps its own copy of what both read.
+  [[nodiscard]] double usable_l2_bytes() const { return static_cast<double>(l2_bytes) / 2; }
   [[nodiscard]] bool supported() const { return compute_capability >= 80; }
   [[nodiscard]] bool is_hopper() const { return compute_capability == 90; }
   [[nodiscard]] std::string arch() const {

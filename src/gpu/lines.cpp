@@ -61,4 +61,8 @@ Lines lines_of_result(const Problem& problem, const Operand& c_or_d) {
   return {c_or_d, problem.n, problem.m, batches_of(problem, c_or_d), false};
 }
 
+Inputs inputs_of(const Problem& problem) {
+  return {lines_of_a(problem), lines_of_b(problem), lines_of_result(problem, problem.c)};
+}
+
 }  // namespace wavemm::gpu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "core/problem.hpp"
@@ -14,6 +15,12 @@ struct Lines {
 
   /// Whether the copy engine can address the operand where it is.
   [[nodiscard]] bool mappable() const;
+  [[nodiscard]] bool needs_packing() const { return operand.data != nullptr && !mappable(); }
+
+  /// Whether lines start a multiple of this many bytes apart.
+  [[nodiscard]] bool aligned_to(int bytes) const {
+    return count == 1 || operand.row_stride * bytes_of(operand.type) % bytes == 0;
+  }
 
   /// The layout of a mappable copy at `data`.
   [[nodiscard]] Lines packed(void* data) const;
@@ -24,5 +31,9 @@ struct Lines {
 Lines lines_of_a(const Problem& problem);
 Lines lines_of_b(const Problem& problem);
 Lines lines_of_result(const Problem& problem, const Operand& c_or_d);
+
+/// A, B and C.
+using Inputs = std::array<Lines, 3>;
+Inputs inputs_of(const Problem& problem);
 
 }  // namespace wavemm::gpu

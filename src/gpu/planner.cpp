@@ -31,18 +31,26 @@ std::string_view obstacle_to_hopper(const Facts& facts, const Problem& problem) 
   if (std::max({problem.m, problem.n, problem.k, problem.batches}) > kMaxExtent) {
     return "a size is near or past 2^31";
   }
-  for (const Lines& input :
-       {lines_of_a(problem), lines_of_b(problem), lines_of_result(problem, problem.c)}) {
-    if (input.operand.data != nullptr && !input.mappable() &&
-        input.packed_bytes() / 16 > kMaxExtent) {
+  for (const Lines& input : inputs_of(problem)) {
+    if (input.needs_packing() && input.packed_bytes() / 16 > kMaxExtent) {
       return "an unaligned operand is past 32 GiB";
     }
   }
   return {};
 }
 
-/// Bands of equal height, such that the patches in flight cover about a square of D.
-int square_band(const Tiling& tiling, const Plan& plan) {
+int best_band(const Facts& facts, const Problem& problem, const Plan& plan, const Tiling& tiling) {
+  const double input_bytes = static_cast<double>(problem.m + problem.n) *
+                             static_cast<double>(problem.k) * bytes_of(problem.a.type);
+  if (tiling.patches_m * tiling.patches_n <= tiling.resident ||
+      input_bytes <= facts.usable_l2_bytes()) {
+    // DRAM is read once in any order. Neighbouring multiprocessors merge their requests to L2, so
+    // they should share the operand that is not multicast, or else the larger.
+    const bool shares_a =
+        tiling.cluster_m > 1 || (tiling.cluster_n == 1 && plan.tile_m > plan.tile_n);
+    return shares_a ? 1 : static_cast<int>(tiling.patches_m);
+  }
+  // Bands of equal height, such that the patches in flight cover about a square of D.
   const double aspect =
       static_cast<double>(plan.tile_n * tiling.cluster_n) / (plan.tile_m * tiling.cluster_m);
   const double ideal = std::sqrt(static_cast<double>(tiling.resident) * aspect);
@@ -56,7 +64,7 @@ void add_variants(std::vector<Plan>& plans, const Facts& facts, const Problem& p
   plan.band = plan.split_k = 1;
   const Tiling tiling(facts, problem, plan);
   if (!tiling.countable()) return;
-  plan.band = square_band(tiling, plan);
+  plan.band = best_band(facts, problem, plan, tiling);
   plans.push_back(plan);
 
   const std::int64_t left_over = tiling.patches % tiling.resident;
@@ -139,9 +147,6 @@ std::vector<Plan> ranked_plans(const Facts& facts, const Problem& problem) {
   for (const Plan& plan : plans) timed.emplace_back(estimated_us(facts, problem, plan), plan);
   std::ranges::sort(timed, {}, &std::pair<double, Plan>::first);
   std::ranges::transform(timed, plans.begin(), &std::pair<double, Plan>::second);
-  if (getenv("SWEEP"))
-    plans.resize(
-        std::ranges::count_if(timed, [&](auto& t) { return t.first < 1.9 * timed[0].first + 5; }));
   return plans;
 }
 

@@ -15,17 +15,8 @@ struct Tile {
 };
 
 /// Each is a kernel to compile for every type and layout, so they are few.
-inline constexpr std::array<Tile, 11> kHopperTiles{{{128, 256},
-                                                    {256, 128},
-                                                    {192, 192},
-                                                    {128, 192},
-                                                    {192, 128},
-                                                    {128, 128},
-                                                    {64, 256},
-                                                    {64, 192},
-                                                    {64, 128},
-                                                    {128, 64},
-                                                    {64, 64}}};
+inline constexpr std::array<Tile, 7> kHopperTiles{
+    {{128, 256}, {192, 192}, {128, 192}, {128, 128}, {64, 192}, {64, 128}, {64, 64}}};
 
 /// See Device::plans().
 std::vector<Plan> ranked_plans(const Facts& facts, const Problem& problem);

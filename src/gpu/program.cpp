@@ -27,10 +27,7 @@ std::int64_t scratch_for(const Lines& input) {
 }  // namespace
 
 Program::Program(const Facts& facts, const Problem& problem, const Plan& plan)
-    : problem_(problem),
-      plan_(plan),
-      tiling_(facts, problem, plan),
-      inputs_{lines_of_a(problem), lines_of_b(problem), lines_of_result(problem, problem.c)} {}
+    : problem_(problem), plan_(plan), tiling_(facts, problem, plan), inputs_(inputs_of(problem)) {}
 
 std::vector<KernelSpec> Program::kernels() const {
   std::vector<KernelSpec> used{multiply_kernel()};
@@ -63,7 +60,7 @@ void Program::launch(Context& context, void* workspace, cuda::Stream stream) con
 }
 
 bool Program::packs(const Lines& input) const {
-  return plan_.kernel == Kernel::hopper && input.operand.data != nullptr && !input.mappable();
+  return plan_.kernel == Kernel::hopper && input.needs_packing();
 }
 
 std::size_t Program::packed_bytes() const {
@@ -93,7 +90,7 @@ KernelSpec Program::reduce_kernel() const {
   return {.kind = KernelSpec::Kind::reduce, .result = problem_.d.type};
 }
 
-Program::Inputs Program::pack(Context& context, char* scratch, cuda::Stream stream) const {
+Inputs Program::pack(Context& context, char* scratch, cuda::Stream stream) const {
   using Arguments = kernels::PackArguments;
   Inputs inputs = inputs_;
   Arguments arguments{};

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
-#include <optional>
 #include <vector>
 
 #include "gpu/context.hpp"
@@ -24,8 +22,6 @@ class Program {
   void launch(Context& context, void* workspace, cuda::Stream stream) const;
 
  private:
-  using Inputs = std::array<Lines, 3>;  ///< A, B and C.
-
   [[nodiscard]] bool packs(const Lines& input) const;
   [[nodiscard]] std::size_t packed_bytes() const;
   [[nodiscard]] std::size_t partial_bytes() const;

@@ -29,14 +29,16 @@ void encode(kernels::TensorMap& map, const Lines& lines, u32 box_rows,
               "describe an operand to the copy engine");
 }
 
-/// A box is one block's share of a tile that `peers` blocks need; see hopper::Feed. Returns the
-/// bytes that land in a block at each step.
-u32 encode_input(kernels::TensorMap& map, const Lines& input, int tile, int peers, bool read_once) {
-  const int rows = rows_per_step(input, tile, peers);
+/// A box is one block's share of a tile that `peers` blocks need; see hopper::Feed.
+void encode_input(kernels::InputMaps& maps, const Lines& input, int tile, int peers,
+                  bool read_once) {
+  const u32 rows = (input.along_k ? tile : HopperShape::kStep) / peers;
   // What streams past once is bound by DRAM, which is faster if it fetches the next step too.
-  encode(map, input, (input.along_k ? rows : HopperShape::kStep) / peers,
-         read_once && input.along_k ? cuda::kTensorPromote256 : cuda::kTensorPromote128);
-  return rows * HopperShape::kRowBytes;
+  const int promotion =
+      read_once && input.along_k ? cuda::kTensorPromote256 : cuda::kTensorPromote128;
+  encode(maps.full, input, rows, promotion);
+  if (input.along_k && input.count % rows != 0)
+    encode(maps.last, input, input.count % rows, promotion);
 }
 
 /// The copy engine stores whole 16-byte pieces, so it cannot take a row's ragged end.
@@ -44,15 +46,10 @@ u32 mapped_cols(const Lines& d) {
   if (!d.mappable()) return 0;
   const int bytes = bytes_of(d.operand.type);
   const int strip = HopperShape::kRowBytes / bytes;
-  return static_cast<u32>(d.length * bytes % 16 == 0 ? d.length : d.length / strip * strip);
+  return d.length * bytes % 16 == 0 ? ~0U : static_cast<u32>(d.length / strip * strip);
 }
 
 }  // namespace
-
-int rows_per_step(const Lines& input, int tile, int peers) {
-  // Rows past a thin operand's last would only feed sums that are never stored.
-  return input.along_k && input.count < tile && peers == 1 ? static_cast<int>(input.count) : tile;
-}
 
 kernels::HopperArguments map_operands(const HopperOperands& operands, const Plan& plan,
                                       const Tiling& tiling) {
@@ -61,9 +58,8 @@ kernels::HopperArguments map_operands(const HopperOperands& operands, const Plan
                                      .b_batch_mask = batch_mask(b),
                                      .c_batch_mask = batch_mask(c),
                                      .mapped_cols = mapped_cols(d)};
-  arguments.bytes_per_step =
-      encode_input(arguments.a_map, a, plan.tile_m, plan.cluster_n, tiling.patches_n == 1) +
-      encode_input(arguments.b_map, b, plan.tile_n, plan.cluster_m, tiling.patches_m == 1);
+  encode_input(arguments.a_maps, a, plan.tile_m, plan.cluster_n, tiling.patches_n == 1);
+  encode_input(arguments.b_maps, b, plan.tile_n, plan.cluster_m, tiling.patches_m == 1);
   if (c.operand.data != nullptr) encode(arguments.c_map, c, plan.tile_m);
   if (arguments.mapped_cols > 0) encode(arguments.d_map, d, HopperShape::kChunkRows);
   return arguments;

@@ -130,6 +130,14 @@ TEST_F(Contest, ADeviceThatSlowsTreatsEqualsAlike) {
   EXPECT_GT(timings[0].spread, 0.1);
 }
 
+TEST(Drift, MediansOnTwoSidesOfASwingStillGiveTheTrueRatio) {
+  // The second takes twice as long, and the card slows by a fifth in the middle of round 2.
+  std::vector<std::vector<double>> samples{{10, 10, 10, 12, 12}, {20, 20, 24, 24, 24}};
+  remove_drift(samples);
+  for (auto& contestant : samples) std::ranges::sort(contestant);
+  EXPECT_NEAR(samples[1][2] / samples[0][2], 2, 1e-12);
+}
+
 TEST_F(Contest, TheSummaryHasEachFamilysGeometricMeanAndWorstCase) {
   Table table({}, device->info(), false);
   for (const auto& [name, peer] : {std::pair{"a/good", 800}, {"a/poor", 50}, {"b/only", 300}}) {
