@@ -39,8 +39,13 @@ struct Runner::Contestant {
   Request request;
   Result result;
   std::vector<Solution> candidates;
-  Call call;
-  Replay replay;
+  struct Finalist {
+    Solution solution;
+    Replay replay;
+  };
+  /// All are timed in the contest itself, since a heat under other conditions may rank them
+  /// wrongly. After it, the fastest alone is left.
+  std::vector<Finalist> finalists;
 };
 
 namespace {
@@ -110,13 +115,14 @@ void Runner::compete(const Case& test, Field& field) {
   }
   if (options_.all_plans) add_listed_plans(field);
   prepare(field);
-  for (Contestant& contestant : field) contestant.attempt([&] { choose_solution(contestant); });
+  for (Contestant& contestant : field) contestant.attempt([&] { choose_finalists(contestant); });
   time(test, field);
   if (options_.verify) verify(field);
   if (!options_.latency) return;
   for (Contestant& contestant : field) {
     contestant.attempt([&] {
-      contestant.result.host_seconds = host_seconds(*stream_, contestant.call, operands_.copies());
+      contestant.result.host_seconds =
+          host_seconds(*stream_, contestant.finalists[0].solution.call, operands_.copies());
     });
   }
 }
@@ -147,7 +153,7 @@ void Runner::prepare(Field& field) const {
   });
 }
 
-void Runner::choose_solution(Contestant& contestant) const {
+void Runner::choose_finalists(Contestant& contestant) const {
   // A peer may offer a candidate that it then cannot run.
   std::vector<Solution> working;
   std::vector<Replay> replays;
@@ -165,24 +171,32 @@ void Runner::choose_solution(Contestant& contestant) const {
       if (working.empty() && &candidate == &contestant.candidates.back()) throw;
     }
   }
-  const Solution& best = working[working.size() > 1 ? fastest(*stream_, replays) : 0];
-  contestant.result.plan = best.plan;
-  contestant.call = best.call;
-  contestant.replay =
-      make_replay(*stream_, best.call, operands_.copies(), options_.replay_ms * 1e-3);
+  for (const std::size_t i :
+       working.size() > 1 ? leaders(*stream_, replays) : std::vector<std::size_t>{0}) {
+    contestant.finalists.push_back(
+        {working[i],
+         make_replay(*stream_, working[i].call, operands_.copies(), options_.replay_ms * 1e-3)});
+  }
 }
 
 void Runner::time(const Case& test, Field& field) const {
   std::vector<Replay> replays;
   for (const Contestant& contestant : field) {
-    if (contestant.running()) replays.push_back(contestant.replay);
+    if (!contestant.running()) continue;
+    for (const auto& finalist : contestant.finalists) replays.push_back(finalist.replay);
   }
   if (replays.empty()) return;
   const std::vector<Timing> timings =
       time_in_turn(*stream_, replays, rounds_for(replays, test, options_.rounds));
-  auto timing = timings.begin();
+  std::span<const Timing> rest = timings;
   for (Contestant& contestant : field) {
-    if (contestant.running()) contestant.result.timing = *timing++;
+    if (!contestant.running()) continue;
+    const auto own = rest.first(contestant.finalists.size());
+    rest = rest.subspan(own.size());
+    const auto best = std::ranges::min_element(own, {}, &Timing::seconds);
+    contestant.finalists = {contestant.finalists[best - own.begin()]};
+    contestant.result.timing = *best;
+    contestant.result.plan = contestant.finalists[0].solution.plan;
   }
 }
 
@@ -192,7 +206,7 @@ void Runner::verify(Field& field) {
   for (Contestant& contestant : field) {
     contestant.attempt([&] {
       // The graph that was timed, so that a fault which needs calls back to back shows too.
-      operands_.fetch_output_of(contestant.replay.graph);
+      operands_.fetch_output_of(contestant.finalists[0].replay.graph);
       const harness::Verdict verdict = reference.check(operands_.on_host().d);
       contestant.result.error = verdict.error;
       if (!verdict.ok()) contestant.retire(Status::failed, verdict.message);

@@ -27,7 +27,7 @@ class Runner {
   void compete(const Case& test, Field& field);
   static void add_listed_plans(Field& field);
   void prepare(Field& field) const;
-  void choose_solution(Contestant& contestant) const;
+  void choose_finalists(Contestant& contestant) const;
   void time(const Case& test, Field& field) const;
   void verify(Field& field);
 

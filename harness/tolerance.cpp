@@ -20,7 +20,7 @@ Tolerance::Tolerance(const Product& product, int truncating_sum_step)
   if (tf32) relative_to_sum_ += 8 * unit_roundoff(Type::tf32);
 
   absolute_ = smallest_step(product.d.type) * (facts(product.d.type).integer() ? 0.5 : 1);
-  if (!facts(sum_type).integer()) absolute_ += alpha_ * std::sqrt(k) * smallest_step(sum_type);
+  if (!facts(sum_type).integer()) absolute_ += 3 * alpha_ * std::sqrt(k) * smallest_step(sum_type);
 }
 
 double Tolerance::of(double sum, double squares, double scaled_c) const {

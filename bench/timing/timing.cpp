@@ -94,22 +94,17 @@ std::vector<Timing> time_in_turn(harness::Stream& stream, std::span<const Replay
   return timings;
 }
 
-std::size_t fastest(harness::Stream& stream, std::span<const Replay> replays) {
-  constexpr std::size_t kMaxFinalists = 4;
+std::vector<std::size_t> leaders(harness::Stream& stream, std::span<const Replay> replays) {
+  constexpr std::size_t kMaxLeaders = 4;
   constexpr double kWithinReach = 1.08;
   const std::vector<Timing> heat = time_in_turn(stream, replays, {.warm_up = 0, .timed = 3});
   std::vector<std::size_t> ranking(replays.size());
   std::iota(ranking.begin(), ranking.end(), 0);
   std::ranges::sort(ranking, {}, [&](std::size_t i) { return heat[i].seconds; });
-
-  std::vector<Replay> finalists;
-  for (const std::size_t i : ranking) {
-    const bool in_reach = heat[i].seconds <= kWithinReach * heat[ranking[0]].seconds;
-    if (in_reach && finalists.size() < kMaxFinalists) finalists.push_back(replays[i]);
-  }
-  if (finalists.size() == 1) return ranking[0];
-  const std::vector<Timing> last = time_in_turn(stream, finalists, {.warm_up = 1, .timed = 11});
-  return ranking[std::ranges::min_element(last, {}, &Timing::seconds) - last.begin()];
+  ranking.resize(std::min(ranking.size(), kMaxLeaders));
+  const double reach = kWithinReach * heat[ranking[0]].seconds;
+  std::erase_if(ranking, [&](std::size_t i) { return heat[i].seconds > reach; });
+  return ranking;
 }
 
 double seconds_to_finish(harness::Stream& stream, const std::function<void()>& work) {

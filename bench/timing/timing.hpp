@@ -39,8 +39,8 @@ void remove_drift(std::vector<std::vector<double>>& samples);
 std::vector<Timing> time_in_turn(harness::Stream& stream, std::span<const Replay> replays,
                                  Rounds rounds);
 
-/// The index of the fastest replay, from a short heat and a longer final among the leaders.
-std::size_t fastest(harness::Stream& stream, std::span<const Replay> replays);
+/// The indices of the few replays that a short heat cannot tell from the fastest.
+std::vector<std::size_t> leaders(harness::Stream& stream, std::span<const Replay> replays);
 
 /// By the host's clock, from before `work` until the stream is idle.
 double seconds_to_finish(harness::Stream& stream, const std::function<void()>& work);

@@ -58,7 +58,7 @@ class Consumer {
   static constexpr int kSumsPerChunk = Writer<Config>::kSumsPerChunk;
   static constexpr int kChunks = B::kStrips;
   /// For addresses and counters. The tests fail on a spill, should it prove too few.
-  static constexpr int kWorkingRegisters = sizeof(Result) == 2 ? 40 : 48;
+  static constexpr int kWorkingRegisters = B::kConsumers == 3 ? 32 : sizeof(Result) == 2 ? 40 : 48;
   static constexpr int kHeld =
       smaller(kChunks, (kRegisters - kWorkingRegisters - kSums) / Chunk::kWords);
   static constexpr int kFirstHeld = kChunks - kHeld;
@@ -71,10 +71,10 @@ class Consumer {
   WAVEMM_DEVICE u32 start_multiplying(u32 steps, u32 stagger) {
     u32 previous_stage = 0;
     u32 step = 0;
-    // The second warpgroup lets the first finish early, so each rounds while the other multiplies.
+    // The last warpgroup lets the first finish early, so each rounds while the other multiplies.
     // In a job no longer than the ring, the first could get a whole job ahead, so neither waits.
-    const bool staggers = B::kConsumers == 2 && steps > Config::kStages;
-    const u32 yield_at = staggers && group_row_ > 0 ? steps - stagger : ~0U;
+    const bool staggers = B::kConsumers > 1 && steps > Config::kStages;
+    const u32 yield_at = staggers && group_row_ == B::kTileM - wgmma::kRows ? steps - stagger : ~0U;
 #pragma unroll 1
     do {
       if (step == yield_at) ptx::meet<256>();

@@ -88,7 +88,8 @@ class Writer {
   WAVEMM_DEVICE void send_by_lanes(Origin at) const {
     const Output& output = args_.output;
     const int rows = static_cast<int>(output.m) - static_cast<int>(at.row);
-    constexpr int kCols = B::kStripCols / 32, kRowsAtOnce = 8;
+    // Three consumers have few registers each.
+    constexpr int kCols = B::kStripCols / 32, kRowsAtOnce = B::kConsumers == 3 ? 2 : 8;
     const u32 lane = threadIdx.x % 32;
     const int cols = static_cast<int>(output.n) - static_cast<int>(at.col + lane);
     auto* target = output.d.at<Result>(at.batch, at.row, at.col + lane);
@@ -98,9 +99,8 @@ class Writer {
       Result values[kRowsAtOnce][kCols];
 #pragma unroll
       for (int i = 0; i < kRowsAtOnce * kCols; ++i) {
-        const u32 offset = swizzled(i / kCols, (lane + i % kCols * 32) * sizeof(Result));
-        values[i / kCols][i % kCols] =
-            *ptx::shared_pointer<Result>(buffer_ + first * HopperShape::kRowBytes + offset);
+        const u32 offset = swizzled(first + i / kCols, (lane + i % kCols * 32) * sizeof(Result));
+        values[i / kCols][i % kCols] = *ptx::shared_pointer<Result>(buffer_ + offset);
       }
 #pragma unroll
       for (int row = 0; row < kRowsAtOnce; ++row, target += output.d.row_stride) {

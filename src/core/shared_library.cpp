@@ -28,6 +28,10 @@ std::string SharedLibrary::path() const {
   return map->l_name;
 }
 
+void SharedLibrary::preload_neighbour(const std::string& name) const {
+  dlopen(std::filesystem::path(path()).replace_filename(name).c_str(), RTLD_LAZY);
+}
+
 void* SharedLibrary::address_of(const char* symbol) const {
   void* address = dlsym(handle_, symbol);
   if (address == nullptr) fail(WAVEMM_UNAVAILABLE, "{} ({} lacks {})", advice_, path(), symbol);

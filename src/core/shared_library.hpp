@@ -21,6 +21,9 @@ class SharedLibrary {
 
   [[nodiscard]] std::string path() const;
 
+  /// Opens another library in this one's folder, if it is there.
+  void preload_neighbour(const std::string& name) const;
+
  private:
   [[nodiscard]] void* address_of(const char* symbol) const;
 

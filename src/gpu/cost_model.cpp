@@ -1,4 +1,4 @@
-// Rates that are not the hardware's own were fitted to H100 timings of every plan on 400 random
+// Rates that are not the hardware's own were fitted to H100 timings of many plans on 580 random
 // problems. They are in cycles of one multiprocessor, unless named otherwise. A row is 128 bytes.
 #include "gpu/cost_model.hpp"
 
@@ -15,20 +15,20 @@ constexpr double kCyclesPerUs = 1800;
 constexpr double kDramBytesPerUs = 3e6;
 constexpr double kMultiplyAddsPerCycle = 2048;
 
-constexpr double kLoadLatency = 790;
-constexpr double kIssuePerRow = 1.04, kIssuePerStraddlingRow = 3.7;
-constexpr double kLandingPerRow = 1.47;
-constexpr double kL2RowsPerCycle = 41, kStraddlingRowWeight = 1.28;
-constexpr double kMergedSaving = 0.38, kMulticastSurcharge = 0.57;
-constexpr double kZeroFillPerRow = 4.25;
+constexpr double kLoadLatency = 800;
+constexpr double kIssuePerRow = 1.1, kIssuePerStraddlingRow = 3.5;
+constexpr double kLandingPerRow = 1.6;
+constexpr double kL2RowsPerCycle = 46, kStraddlingRowWeight = 1.21;
+constexpr double kMergedSaving = 0.3, kMulticastSurcharge = 0.65;
+constexpr double kZeroFillPerRow = 4.8;
 
-constexpr double kPerJob = 350, kPerUnstaggeredJob = 920;
-constexpr double kStorePerElement = 0.07, kLaneStorePerElement = 0.23;
-constexpr double kPartialPerElement = 0.15, kLoadPerElementOfC = 0.011;
-constexpr double kSplitSectorSurcharge = 0.88;
+constexpr double kPerJob = 410, kPerJobOfThreeConsumers = 900;
+constexpr double kStorePerElement = 0.065, kLaneStorePerElement = 0.19;
+constexpr double kPartialPerElement = 0.16, kLoadPerElementOfC = 0.01;
+constexpr double kSplitSectorSurcharge = 0.87;
 
-constexpr double kHopperStartUs = 1.32, kClusterStartUs = 0.06;
-constexpr double kReduceStartUs = 2, kReduceBytesPerUs = 2.1e6;
+constexpr double kHopperStartUs = 1.4, kClusterStartUs = 0.07;
+constexpr double kReduceStartUs = 1.65, kReduceBytesPerUs = 2.05e6;
 constexpr double kPackStartUs = 2.4, kPackBytesPerUs = 1.4e6;
 constexpr double kFmaStartUs = 3.7, kFmaPerStep = 1220, kFmaPerJob = 1050;
 
@@ -121,7 +121,7 @@ class Estimate {
     const double step = overlapped(
         mma_step(), a.issue_cycles + b.issue_cycles, kLandingPerRow * (a.rows + b.rows),
         (a.l2_rows + b.l2_rows) * active / kL2RowsPerCycle, kLoadLatency / (plan_.stages - 1));
-    const double multiply = steps * step + (plan_.tile_m > 128 ? kPerUnstaggeredJob : kPerJob);
+    const double multiply = steps * step + (plan_.tile_m > 128 ? kPerJobOfThreeConsumers : kPerJob);
     if (cut) return multiply + kPartialPerElement * rows_inside_ * plan_.tile_n;
 
     const double past_k = real(tiling_.steps) - real(problem_.k) / plan_.tile_k;
@@ -151,13 +151,14 @@ class Estimate {
            (inputs + passes * real(problem_.m * problem_.n) * bytes_of(problem_.d.type));
   }
 
-  /// With busy matrix units the card is at its power limit, and traffic from L2 costs clock rate.
+  /// With busy matrix units the card is at its power limit, and moving data costs clock rate.
   [[nodiscard]] double throttling(double us) const {
-    constexpr double kBase = 0.04, kPerRowPerCycle = 0.35;
+    constexpr double kBase = 0.2, kPerRowPerCycle = 0.15, kPerReadOfA = 0.03;
     const double busy = mma_step() * real(tiling_.steps) * real(tiling_.patches) * blocks_ /
                         (facts_.multiprocessors * kCyclesPerUs * us);
     const double rows = real(plan_.tile_m) / plan_.cluster_n + real(plan_.tile_n) / plan_.cluster_m;
-    return 1 + busy * busy * (kBase + kPerRowPerCycle * rows / mma_step());
+    return 1 + busy * busy *
+                   (kBase + kPerRowPerCycle * rows / mma_step() + kPerReadOfA * 256 / plan_.tile_n);
   }
 
   [[nodiscard]] double pack_us() const {

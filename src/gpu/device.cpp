@@ -64,7 +64,7 @@ GpuDevice::GpuDevice(cuda::Ordinal ordinal) : facts_(facts_of(ordinal)) {
   info_.name = name.data();
   info_.arch = facts_.arch();
   info_.units = facts_.multiprocessors;
-  info_.truncating_sum_step = 16;
+  info_.truncating_sum_step = facts_.is_hopper() ? 16 : 0;
 }
 
 std::vector<Plan> GpuDevice::plans(const Problem& problem) const {

@@ -77,6 +77,8 @@ Nvrtc::Nvrtc() {
   int major = 0;
   int minor = 0;
   check(version(&major, &minor));
+  // NVRTC opens this by its bare name, which fails outside the loader's path unless it is loaded.
+  library.preload_neighbour(fmt::format("libnvrtc-builtins.so.{}.{}", major, minor));
   // NVRTC does not report its patch level, so the size of its file stands in.
   std::error_code ignored;
   version_ = fmt::format("nvrtc {}.{} {}", major, minor, fs::file_size(library.path(), ignored));

@@ -127,7 +127,8 @@ TEST_F(Contest, ADeviceThatSlowsTreatsEqualsAlike) {
   const Replay heating{[&](harness::Stream&) { stream.now += 1 + stream.now / 400; }, 1};
   const auto timings = time_in_turn(stream, std::vector(4, heating), {.warm_up = 2, .timed = 32});
   for (const Timing& timing : timings) EXPECT_NEAR(timing.seconds / timings[0].seconds, 1, 0.005);
-  EXPECT_GT(timings[0].spread, 0.1);
+  EXPECT_GT(1 + stream.now / 400, 1.4) << "the device did not slow";
+  EXPECT_LT(timings[0].spread, 0.01);
 }
 
 TEST(Drift, MediansOnTwoSidesOfASwingStillGiveTheTrueRatio) {
