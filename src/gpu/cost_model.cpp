@@ -18,8 +18,8 @@ constexpr double kMultiplyAddsPerCycle = 2048;
 constexpr double kLoadLatency = 800;
 constexpr double kIssuePerRow = 1.1, kIssuePerStraddlingRow = 3.5;
 constexpr double kLandingPerRow = 1.6;
-constexpr double kL2RowsPerCycle = 46, kStraddlingRowWeight = 1.21;
-constexpr double kMergedSaving = 0.3, kMulticastSurcharge = 0.65;
+constexpr double kL2RowsPerCycle = 31.4, kStraddlingRowWeight = 1.21;
+constexpr double kMostMerged = 1.36, kReadersForHalfOfThat = 3.8;
 constexpr double kZeroFillPerRow = 4.8;
 
 constexpr double kPerJob = 410, kPerJobOfThreeConsumers = 900;
@@ -28,7 +28,7 @@ constexpr double kPartialPerElement = 0.16, kLoadPerElementOfC = 0.01;
 constexpr double kSplitSectorSurcharge = 0.87;
 
 constexpr double kHopperStartUs = 1.4, kClusterStartUs = 0.07;
-constexpr double kReduceStartUs = 1.65, kReduceBytesPerUs = 2.05e6;
+constexpr double kReduceStartUs = 1.6, kReduceBytesPerUs = 2.1e6;
 constexpr double kPackStartUs = 2.4, kPackBytesPerUs = 1.4e6;
 constexpr double kFmaStartUs = 3.7, kFmaPerStep = 1220, kFmaPerJob = 1050;
 
@@ -43,18 +43,18 @@ double overlapped(Times... times) {
 
 /// What one block's loads of A or B cost at each step.
 struct Feed {
-  /// `readers` clusters need each tile, and `peers` blocks of each.
-  Feed(const Lines& given, std::int64_t extent, int tile, int peers, std::int64_t readers) {
+  /// `readers` clusters need each tile at once, and `peers` blocks of each.
+  Feed(const Lines& given, std::int64_t extent, int tile, int peers, double readers) {
     const Lines lines = given.mappable() ? given : given.packed(nullptr);
     const bool straddles = !lines.aligned_to(128);
-    const double shared = 1 - 1 / real(readers);
     rows = real(std::min<std::int64_t>(lines.along_k ? extent : round_up(extent, 64), tile));
     issued_rows = rows / peers;
     issue_cycles = issued_rows * (straddles ? kIssuePerStraddlingRow : kIssuePerRow);
     // Neighbours' plain requests for a row merge on their way to L2. Multicast ones do not.
+    const double merged =
+        peers == 1 ? kMostMerged * (readers - 1) / (readers + kReadersForHalfOfThat) : 0;
     l2_rows = real(extent) / real(ceil_div(extent, tile)) / peers *
-              (straddles ? kStraddlingRowWeight : 1) *
-              (peers == 1 ? 1 / (1 + kMergedSaving * shared) : 1 + kMulticastSurcharge * shared);
+              (straddles ? kStraddlingRowWeight : 1) / (1 + merged);
   }
 
   double rows, issued_rows, issue_cycles, l2_rows;
@@ -80,10 +80,8 @@ class Estimate {
   }
 
   [[nodiscard]] double hopper_us() const {
-    const Feed a(lines_of_a(problem_), problem_.m, plan_.tile_m, plan_.cluster_n,
-                 tiling_.patches_n);
-    const Feed b(lines_of_b(problem_), problem_.n, plan_.tile_n, plan_.cluster_m,
-                 tiling_.patches_m);
+    const Feed a(lines_of_a(problem_), problem_.m, plan_.tile_m, plan_.cluster_n, patches_across());
+    const Feed b(lines_of_b(problem_), problem_.n, plan_.tile_n, plan_.cluster_m, patches_down());
     const double main_us = rounds_us([&](double steps, double active, bool cut) {
       return hopper_job(a, b, steps, active, cut);
     });
@@ -100,6 +98,15 @@ class Estimate {
   }
   /// The size of D's elements, relative to the 16-bit ones of the fit.
   [[nodiscard]] double width() const { return bytes_of(problem_.d.type) / 2.0; }
+
+  // The extent of the patches that are in flight together.
+  [[nodiscard]] double patches_across() const {
+    return std::clamp(real(tiling_.resident) / real(tiling_.band), 1.0, real(tiling_.patches_n));
+  }
+  [[nodiscard]] double patches_down() const {
+    return std::clamp(real(tiling_.resident) / real(tiling_.patches_n), real(tiling_.band),
+                      real(tiling_.patches_m));
+  }
 
   /// The whole jobs and then the cut ones, each beside their share of the traffic to DRAM.
   template <class JobCycles>
@@ -139,10 +146,8 @@ class Estimate {
     double inputs = real(problem_.m + problem_.n) * line_bytes;
     const double rounds = real(tiling_.patches_m * tiling_.patches_n) / real(tiling_.resident);
     if (inputs > facts_.usable_l2_bytes() && rounds > 1) {
-      const double across =
-          std::min(real(tiling_.resident) / real(tiling_.band), real(tiling_.patches_n));
       const double lines = real(tiling_.band) * plan_.tile_m * tiling_.cluster_m +
-                           across * plan_.tile_n * tiling_.cluster_n;
+                           patches_across() * plan_.tile_n * tiling_.cluster_n;
       inputs = std::max(inputs, kMissRate * rounds * lines * line_bytes);
     }
     const double passes =

@@ -63,6 +63,7 @@ std::vector<Target> kernels_of_other_gpus() {
 }
 
 class NeedsNvrtc : public testing::Test {
+ protected:
   void SetUp() override {
     // NVRTC's own cache would answer without the assembler's report.
     setenv("CUDA_CACHE_DISABLE", "1", 1);
