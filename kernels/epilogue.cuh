@@ -26,30 +26,34 @@ class Epilogue {
     return beta_ * widen(c) + value;
   }
 
-  /// Both steps and the store, if the element lies within D.
-  WAVEMM_DEVICE void finish(i64 batch, i64 row, i64 col, Sum sum) const {
-    if (row >= output_.m || col >= output_.n) return;
-    Sum value = scaled(sum);
-    if (reads_c()) value = plus_c(value, *output_.c.at<Element>(batch, row, col));
-    *output_.d.at<Element>(batch, row, col) = narrow<Element>(value);
-  }
-
-  /// The same for neighbours in a row, with one store where D allows it.
+  /// Both steps and the store, for those of kCount neighbours in a row that lie within D.
   template <int kCount>
   WAVEMM_DEVICE void finish(i64 batch, i64 row, i64 col, const Sum (&sums)[kCount]) const {
-    struct alignas(16) Run {
+    const int inside =
+        row < output_.m ? static_cast<int>(smaller<i64>(output_.n - col, kCount)) : 0;
+    struct alignas(kCount * sizeof(Element) < 16 ? kCount * sizeof(Element) : 16) Run {
       Element elements[kCount];
     };
+    // All of C comes first: it may be D, so the compiler cannot move a load above a store.
+    Run run = {};
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+      if (reads_c() && i < inside) run.elements[i] = *output_.c.at<Element>(batch, row, col + i);
+    }
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+      const Sum value = scaled(sums[i]);
+      run.elements[i] = narrow<Element>(reads_c() ? plus_c(value, run.elements[i]) : value);
+    }
     auto* target = output_.d.at<Element>(batch, row, col);
-    if (!reads_c() && row < output_.m && col + kCount <= output_.n && output_.d.col_stride == 1 &&
+    if (inside == kCount && output_.d.col_stride == 1 &&
         reinterpret_cast<u64>(target) % alignof(Run) == 0) {
-      Run run;
-#pragma unroll
-      for (int i = 0; i < kCount; ++i) run.elements[i] = narrow<Element>(scaled(sums[i]));
       *reinterpret_cast<Run*>(target) = run;
-    } else {
+      return;
+    }
 #pragma unroll
-      for (int i = 0; i < kCount; ++i) finish(batch, row, col + i, sums[i]);
+    for (int i = 0; i < kCount; ++i) {
+      if (i < inside) target[i * output_.d.col_stride] = run.elements[i];
     }
   }
 

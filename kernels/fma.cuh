@@ -50,15 +50,14 @@ class Fma {
 
     const Epilogue<typename Config::Result> epilogue(args.output);
 #pragma unroll
-    for (int i = 0; i < kOwn * kOwn; ++i) {
-      const int r = row + i / kOwn;
-      const int c = col + i % kOwn;
-      const Sum sum = sums[i / kOwn][i % kOwn];
+    for (int r = 0; r < kOwn; ++r) {
       if (job.partial) {
-        const u64 place = (args.schedule.partial_tile(blockIdx.x, 0) * kTile + r) * kTile + c;
-        static_cast<Sum*>(args.output.partials)[place] = sum;
+        const u64 line = args.schedule.partial_tile(blockIdx.x, 0) * kTile + row + r;
+        Sum* partial = static_cast<Sum*>(args.output.partials) + line * kTile + col;
+#pragma unroll
+        for (int c = 0; c < kOwn; ++c) partial[c] = sums[r][c];
       } else {
-        epilogue.finish(tile.batch, first_row + r, first_col + c, sum);
+        epilogue.finish(tile.batch, first_row + row + r, first_col + col, sums[r]);
       }
     }
   }

@@ -27,13 +27,9 @@ const char* backend_name(wavemm_backend backend) {
 }
 
 Device& device_for(const Problem& problem, wavemm_backend backend) {
-  if (backend == WAVEMM_BACKEND_AUTO) {
-    backend = gpu::owns(problem.d.data) ? WAVEMM_BACKEND_CUDA : WAVEMM_BACKEND_CPU;
-  }
-  if (backend == WAVEMM_BACKEND_CUDA) return gpu::device_for(problem);
-  if (backend != WAVEMM_BACKEND_CPU) fail_absent(backend);
-  gpu::check_host_can_reach(problem);
-  return cpu::device();
+  if (backend < WAVEMM_BACKEND_AUTO || backend > WAVEMM_BACKEND_CUDA) fail_absent(backend);
+  Device* on_gpu = gpu::device_for(problem, backend);
+  return on_gpu != nullptr ? *on_gpu : cpu::device();
 }
 
 std::vector<DeviceInfo> list_devices(wavemm_backend backend) {

@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "core/error.hpp"
-#include "gpu/memory.hpp"
 #include "gpu/planner.hpp"
 #include "gpu/program.hpp"
 
@@ -93,7 +92,7 @@ void GpuDevice::run(const Problem& problem, const Plan& plan, const Resources& r
 
   const std::size_t bytes = program.workspace_bytes();
   if (bytes == 0 || resources.workspace != nullptr) {
-    if (bytes > 0) check_can_reach(resources.workspace, "workspace");
+    if (bytes > 0) check_can_reach(locate(resources.workspace), "workspace");
     program.launch(context, resources.workspace, resources.stream);
     return;
   }
@@ -103,9 +102,7 @@ void GpuDevice::run(const Problem& problem, const Plan& plan, const Resources& r
   program.launch(context, scratch.get(), resources.stream);
 }
 
-void GpuDevice::check_can_reach(const void* pointer, const char* name) const {
-  if (pointer == nullptr) return;
-  const Memory memory = locate(pointer);
+void GpuDevice::check_can_reach(const Memory& memory, const char* name) const {
   if (memory.kind == Memory::Kind::host) {
     fail(WAVEMM_INVALID_ARGUMENT, "{} is in host memory, but the product runs on GPU {}", name,
          info_.index);

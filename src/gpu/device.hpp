@@ -6,6 +6,7 @@
 #include "core/device.hpp"
 #include "gpu/context.hpp"
 #include "gpu/facts.hpp"
+#include "gpu/memory.hpp"
 
 namespace wavemm::gpu {
 
@@ -24,7 +25,7 @@ class GpuDevice final : public Device {
   [[nodiscard]] bool supported() const { return facts_.supported(); }
 
   /// Throws unless this GPU's kernels can use the memory. `name` is the argument's.
-  void check_can_reach(const void* pointer, const char* name) const;
+  void check_can_reach(const Memory& memory, const char* name) const;
 
  private:
   class Activation;

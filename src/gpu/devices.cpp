@@ -1,7 +1,7 @@
 #include "gpu/devices.hpp"
 
-#include <array>
 #include <deque>
+#include <utility>
 
 #include "core/error.hpp"
 #include "gpu/device.hpp"
@@ -9,18 +9,6 @@
 
 namespace wavemm::gpu {
 namespace {
-
-struct Named {
-  const void* data;
-  const char* name;
-};
-
-std::array<Named, 4> operands_of(const Problem& problem) {
-  return {{{problem.d.data, "d.data"},
-           {problem.a.data, "a.data"},
-           {problem.b.data, "b.data"},
-           {problem.c.data, "c.data"}}};
-}
 
 std::deque<GpuDevice>& all_devices() {
   const cuda::Api& driver = cuda::api();
@@ -40,21 +28,28 @@ std::deque<GpuDevice>& all_devices() {
 
 }  // namespace
 
-bool owns(const void* pointer) { return locate(pointer).belongs_to_gpu(); }
+Device* device_for(const Problem& problem, wavemm_backend backend) {
+  if (backend != WAVEMM_BACKEND_CUDA && cuda::installed_api() == nullptr) return nullptr;
+  const Memory of_d = locate(problem.d.data);
+  GpuDevice* device = nullptr;
+  if (backend == WAVEMM_BACKEND_CUDA || (backend == WAVEMM_BACKEND_AUTO && of_d.belongs_to_gpu())) {
+    device = &all_devices().at(of_d.ordinal);
+    if (!device->supported()) fail_too_old(WAVEMM_UNSUPPORTED, *device);
+  }
 
-void check_host_can_reach(const Problem& problem) {
-  if (cuda::installed_api() == nullptr) return;
-  for (const auto& [data, name] : operands_of(problem)) {
-    if (locate(data).kind == Memory::Kind::device) {
+  const auto check = [&](const Memory& memory, const char* name) {
+    if (device != nullptr) {
+      device->check_can_reach(memory, name);
+    } else if (memory.kind == Memory::Kind::device) {
       fail(WAVEMM_INVALID_ARGUMENT, "{} is in GPU memory, but the product runs on the CPU", name);
     }
+  };
+  check(of_d, "d.data");
+  for (const auto& [data, name] : {std::pair{problem.a.data, "a.data"},
+                                   {problem.b.data, "b.data"},
+                                   {problem.c.data, "c.data"}}) {
+    if (data != nullptr) check(locate(data), name);
   }
-}
-
-Device& device_for(const Problem& problem) {
-  GpuDevice& device = all_devices().at(locate(problem.d.data).ordinal);
-  if (!device.supported()) fail_too_old(WAVEMM_UNSUPPORTED, device);
-  for (const auto& [data, name] : operands_of(problem)) device.check_can_reach(data, name);
   return device;
 }
 

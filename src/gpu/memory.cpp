@@ -22,7 +22,7 @@ bool host_can_read(const void* pointer) {
 
 Memory locate(const void* pointer) {
   const cuda::Api* driver = cuda::installed_api();
-  if (driver == nullptr || pointer == nullptr) return {};
+  if (driver == nullptr) return {};
   // In a forked child the driver answers nothing, but the kernel still knows what would crash.
   if (cuda::forked()) return {host_can_read(pointer) ? Memory::Kind::host : Memory::Kind::device};
 
