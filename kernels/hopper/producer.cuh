@@ -50,7 +50,7 @@ class Producer {
   }
 
  private:
-  /// One thread issues slowly, so each shape of cluster gets code with no branches in it.
+  /// One thread issues slowly, so each shape of cluster gets code of its own.
   template <class Body>
   WAVEMM_DEVICE void with_feeds(Body body) const {
     if (gridDim.x > 1) {

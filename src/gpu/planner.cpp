@@ -45,10 +45,8 @@ int best_band(const Facts& facts, const Problem& problem, const Plan& plan, cons
   if (tiling.patches_m * tiling.patches_n <= tiling.resident ||
       input_bytes <= facts.usable_l2_bytes()) {
     // DRAM is read once in any order. Neighbouring multiprocessors merge their requests to L2, so
-    // they should share the operand that is not multicast, or else the larger.
-    const bool shares_a =
-        tiling.cluster_m > 1 || (tiling.cluster_n == 1 && plan.tile_m > plan.tile_n);
-    return shares_a ? 1 : static_cast<int>(tiling.patches_m);
+    // they should share an operand that is not multicast. B's tile is never the smaller.
+    return tiling.cluster_m > 1 ? 1 : static_cast<int>(tiling.patches_m);
   }
   // Bands of equal height, such that the patches in flight cover about a square of D.
   const double aspect =

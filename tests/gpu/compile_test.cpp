@@ -89,6 +89,11 @@ TEST_P(Compiles, WithNoSpillsOrWarnings) {
   EXPECT_THAT(log, Not(HasSubstr("warning")));
   // The assembler's word for serialised wgmma, or an ignored setmaxnreg.
   EXPECT_THAT(log, Not(HasSubstr("Performance Loss")));
+  if (kernel.tile_m > 64) {
+    // Consumers that claim registers wait for ever unless the block starts with all of them.
+    const int threads = kernels::HopperShape{kernel.tile_m, kernel.tile_n}.threads();
+    EXPECT_THAT(log, HasSubstr(fmt::format("Used {} registers", 65536 / threads / 8 * 8)));
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Hopper, Compiles, testing::ValuesIn(every_kernel()),
