@@ -1,4 +1,4 @@
-# 16-bit shapes that played no part in tuning. Sizes are log-uniform from 64 to 16384, rounded to the
+# 16-bit shapes that the cost model was not fitted to. Sizes are log-uniform from 64 to 16384, rounded to the
 # multiple that names the family.
 - {name: by-256/f16-TT-768x7424x256-b16, transA: T, transB: T, M: 768, N: 7424, K: 256, batch_count: 16, beta: 0, precision: f16_r, rotating: 256}
 - {name: by-256/f16-NN-256x256x5632-beta, transA: N, transB: N, M: 256, N: 256, K: 5632, batch_count: 1, beta: 1, precision: f16_r, rotating: 256}
