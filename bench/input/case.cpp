@@ -2,11 +2,11 @@
 
 #include <fmt/ranges.h>
 
-#include <charconv>
 #include <cmath>
 #include <span>
 
 #include "core/error.hpp"
+#include "core/number.hpp"
 
 namespace wavemm::bench {
 namespace {
@@ -46,13 +46,6 @@ constexpr auto kDistributions = std::to_array<Choice<Distribution>>(
 constexpr auto kFunctions = std::to_array<Choice<bool>>(
     {{"matmul"}, {"gemm"}, {"gemm_ex"}, {"gemm_strided_batched"}, {"gemm_strided_batched_ex"}});
 
-template <class Number>
-bool parse(const std::string& text, Number& number) {
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  return error == std::errc() && stop == end;
-}
-
 /// Typed values of settings. Each function returns `fallback` if the key was not given.
 class Reader {
  public:
@@ -65,18 +58,18 @@ class Reader {
 
   [[nodiscard]] std::int64_t integer(std::string_view key, std::int64_t fallback,
                                      std::int64_t least, std::int64_t most = kMaxElements) const {
-    std::int64_t value = fallback;
-    if (text(key) != nullptr && (!parse(*text(key), value) || value < least || value > most)) {
+    if (text(key) == nullptr) return fallback;
+    const auto value = parse_number<std::int64_t>(*text(key));
+    if (!value || *value < least || *value > most) {
       refuse(key, fmt::format("a whole number from {} to {}", least, most));
     }
-    return value;
+    return *value;
   }
 
   [[nodiscard]] double scalar(std::string_view key, double fallback, Type compute) const {
-    double value = fallback;
-    if (text(key) != nullptr && (!parse(*text(key), value) || !std::isfinite(value))) {
-      refuse(key, "a finite number");
-    }
+    const double value =
+        text(key) == nullptr ? fallback : parse_number<double>(*text(key)).value_or(NAN);
+    if (!std::isfinite(value)) refuse(key, "a finite number");
     if (facts(compute).integer() && rounded(compute, value) != value) {
       refuse(key, "a whole number that the compute type holds");
     }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <sstream>
 
 #include "core/error.hpp"
+#include "core/number.hpp"
 
 namespace wavemm {
 namespace {
@@ -39,8 +39,8 @@ void set_field(Plan& plan, std::string_view name, std::string_view value) {
   if (field == kFields.end()) fail(WAVEMM_INVALID_ARGUMENT, "plan: unknown field '{}'", name);
   int& target = plan.*field->member;
   if (target != 0) fail(WAVEMM_INVALID_ARGUMENT, "plan: {} is given twice", name);
-  const auto [end, error] = std::from_chars(value.begin(), value.end(), target);
-  if (error != std::errc{} || end != value.end() || target <= 0) {
+  target = parse_number<int>(value).value_or(0);
+  if (target <= 0) {
     fail(WAVEMM_INVALID_ARGUMENT, "plan: {} is '{}', not a positive integer", name, value);
   }
 }

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <fstream>
 
 #include "core/environment.hpp"
 #include "core/error.hpp"
+#include "core/number.hpp"
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -31,9 +31,7 @@ InstructionSet chosen_instruction_set() {
 
 /// 0 unless the text is a positive integer.
 int positive_integer(std::string_view text) {
-  int value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc{} && end == text.end() ? std::max(value, 0) : 0;
+  return std::max(parse_number<int>(text).value_or(0), 0);
 }
 
 /// Many Arm systems and some virtual machines do not say.
