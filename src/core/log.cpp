@@ -3,14 +3,17 @@
 #include <cstdio>
 #include <string>
 
+#include "core/create_once.hpp"
 #include "core/environment.hpp"
 
 namespace wavemm {
 
 bool logging() {
-  static const bool enabled =
-      !environment("WAVEMM_LOG").empty() && environment("WAVEMM_LOG") != "0";
-  return enabled;
+  static constinit std::atomic<bool*> enabled{nullptr};
+  return create_once(enabled, [] {
+    const std::string_view value = environment("WAVEMM_LOG");
+    return std::make_unique<bool>(!value.empty() && value != "0");
+  });
 }
 
 void log_line(std::string_view text) {

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "cpu/create_once.hpp"
+#include "core/create_once.hpp"
 #include "cpu/loop_nest.hpp"
 #include "cpu/machine.hpp"
 #include "cpu/planner.hpp"

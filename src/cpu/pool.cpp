@@ -9,7 +9,7 @@
 #include <csignal>
 #include <exception>
 
-#include "cpu/create_once.hpp"
+#include "core/create_once.hpp"
 #include "cpu/machine.hpp"
 #include "cpu/scratch.hpp"
 

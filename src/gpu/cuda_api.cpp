@@ -3,9 +3,11 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <memory>
 #include <optional>
 #include <string>
 
+#include "core/create_once.hpp"
 #include "core/error.hpp"
 #include "core/shared_library.hpp"
 
@@ -34,8 +36,9 @@ Installation open_driver() {
 }
 
 const Installation& installation() {
-  static const Installation& found = *new Installation(open_driver());
-  return found;
+  // Calls on the CPU come this way too, and those must survive a fork.
+  static constinit std::atomic<Installation*> found{nullptr};
+  return create_once(found, [] { return std::make_unique<Installation>(open_driver()); });
 }
 
 std::atomic<bool> forked_after_start;

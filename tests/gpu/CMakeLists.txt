@@ -7,3 +7,11 @@ find_package(CUDAToolkit 12 QUIET)
 if(CUDAToolkit_FOUND)
   target_include_directories(gpu-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()
+
+set(slow_driver_folder ${CMAKE_CURRENT_BINARY_DIR}/slow-driver)
+add_library(slow_driver MODULE slow_driver.cpp)
+set_target_properties(slow_driver PROPERTIES
+  OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${slow_driver_folder})
+wavemm_add_tests(first-call SOURCES first_call_test.cpp LIBRARIES wavemm_internal)
+set_target_properties(first-call-tests PROPERTIES BUILD_RPATH ${slow_driver_folder})
+add_dependencies(first-call-tests slow_driver)

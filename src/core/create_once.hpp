@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-namespace wavemm::cpu {
+namespace wavemm {
 
 /// The object in `slot`, which `create` makes on first use and nothing destroys. A static local
 /// would hold a lock meanwhile, and the child of a fork at that moment would wait on it for ever.
@@ -16,4 +16,4 @@ T& create_once(std::atomic<T*>& slot, const Create& create) {
   return slot.compare_exchange_strong(existing, made.get()) ? *made.release() : *existing;
 }
 
-}  // namespace wavemm::cpu
+}  // namespace wavemm
