@@ -61,24 +61,24 @@ struct HopperShape {
   int tile_m, tile_n;
 
   /// Warpgroups that multiply, 64 rows each. One more loads.
-  [[nodiscard]] WAVEMM_SHARED constexpr int consumers() const { return tile_m / 64; }
-  [[nodiscard]] WAVEMM_SHARED constexpr int threads() const { return 128 * (consumers() + 1); }
-  [[nodiscard]] WAVEMM_SHARED constexpr int stage_bytes() const {
+  [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int consumers() const { return tile_m / 64; }
+  [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int threads() const { return 128 * (consumers() + 1); }
+  [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int stage_bytes() const {
     return (tile_m + tile_n) * kRowBytes;
   }
   /// Chunks that each warp stages for stores: two, unless that leaves under four stages.
-  [[nodiscard]] WAVEMM_SHARED constexpr int buffers() const {
+  [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int buffers() const {
     return bytes_with(4, 2) <= kSharedBytes ? 2 : 1;
   }
-  [[nodiscard]] WAVEMM_SHARED constexpr int shared_bytes(int stages) const {
+  [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int shared_bytes(int stages) const {
     return bytes_with(stages, buffers());
   }
-  [[nodiscard]] WAVEMM_SHARED constexpr int max_stages() const {
+  [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int max_stages() const {
     return smaller(kMaxStages, (kSharedBytes - shared_bytes(0)) / stage_bytes());
   }
 
  private:
-  [[nodiscard]] WAVEMM_SHARED constexpr int bytes_with(int stages, int buffers) const {
+  [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int bytes_with(int stages, int buffers) const {
     return stages * stage_bytes() + 4 * consumers() * buffers * kChunkBytes + kBarrierBytes;
   }
 };

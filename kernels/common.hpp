@@ -2,12 +2,7 @@
 // header: run-time compilers have none, and parsing them would slow the first call.
 #pragma once
 
-#ifdef __CUDACC__
-#define WAVEMM_SHARED __host__ __device__ __attribute__((always_inline))
-#define WAVEMM_DEVICE __device__ inline __attribute__((always_inline))
-#else
-#define WAVEMM_SHARED
-#endif
+#include "wavemm/wave/attributes.hpp"
 
 namespace wavemm::kernels {
 
@@ -17,7 +12,7 @@ using u32 = unsigned;
 using u16 = unsigned short;
 
 template <class T>
-WAVEMM_SHARED constexpr T smaller(T x, T y) {
+WAVEMM_HOST_DEVICE constexpr T smaller(T x, T y) {
   return y < x ? y : x;
 }
 
@@ -27,7 +22,7 @@ struct Divisor {
   u32 multiplier = 1;
   u32 shift = 0;
 
-  WAVEMM_SHARED static constexpr Divisor of(u32 value) {
+  WAVEMM_HOST_DEVICE static constexpr Divisor of(u32 value) {
     u32 shift = 31;
     while ((u64{1} << (shift - 31)) < value) ++shift;
     return {value, static_cast<u32>(((u64{1} << shift) + value - 1) / value), shift};
@@ -37,7 +32,7 @@ struct Divisor {
     u32 quotient, remainder;
   };
 
-  [[nodiscard]] WAVEMM_SHARED constexpr Result divide(u32 dividend) const {
+  [[nodiscard]] WAVEMM_HOST_DEVICE constexpr Result divide(u32 dividend) const {
     const auto quotient = static_cast<u32>(u64{dividend} * multiplier >> shift);
     return {quotient, dividend - quotient * value};
   }
@@ -49,7 +44,7 @@ struct Strided {
   i64 row_stride, col_stride, batch_stride;
 
   template <class T>
-  [[nodiscard]] WAVEMM_SHARED T* at(i64 batch, i64 row, i64 col) const {
+  [[nodiscard]] WAVEMM_HOST_DEVICE T* at(i64 batch, i64 row, i64 col) const {
     return static_cast<T*>(data) + batch * batch_stride + row * row_stride + col * col_stride;
   }
 };

@@ -26,7 +26,7 @@ struct Schedule {
   u32 patches_n, full_bands;
   Divisor cut_patches, per_batch, per_band, band_rows, last_band_rows;
 
-  [[nodiscard]] WAVEMM_SHARED Job job(u32 index) const {
+  [[nodiscard]] WAVEMM_HOST_DEVICE Job job(u32 index) const {
     if (index < whole) return {index, 0, steps, false};
     // Neighbours take the same slice of different patches, so they share their loads in L2.
     const auto [slice, patch] = cut_patches.divide(index - whole);
@@ -36,17 +36,17 @@ struct Schedule {
 
   /// Patches run down a band of a few rows, then across it, and back along the next band. Those in
   /// flight together so form a near square, which needs the least of A and B.
-  [[nodiscard]] WAVEMM_SHARED Patch patch(u32 index) const {
+  [[nodiscard]] WAVEMM_HOST_DEVICE Patch patch(u32 index) const {
     const auto [batch, in_batch] = per_batch.divide(index);
     const auto [band, in_band] = per_band.divide(in_batch);
     const auto [across, down] = (band < full_bands ? band_rows : last_band_rows).divide(in_band);
     return {batch, band * band_rows.value + down, band % 2 == 0 ? across : patches_n - 1 - across};
   }
 
-  [[nodiscard]] WAVEMM_SHARED u32 cluster_size() const { return cluster_m * cluster_n; }
+  [[nodiscard]] WAVEMM_HOST_DEVICE u32 cluster_size() const { return cluster_m * cluster_n; }
 
   /// The place in scratch, counted in tiles, of one block's share of a partial job.
-  [[nodiscard]] WAVEMM_SHARED u64 partial_tile(u32 job_index, u32 rank) const {
+  [[nodiscard]] WAVEMM_HOST_DEVICE u64 partial_tile(u32 job_index, u32 rank) const {
     return u64{job_index - whole} * cluster_size() + rank;
   }
 };

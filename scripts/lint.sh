@@ -33,7 +33,7 @@ if [[ -n $(each '*.py' -- echo) ]]; then
 fi
 
 check 'clang-tidy, device code' 'kernels/*.cu' -- -I FILE clang-tidy-22 --quiet FILE -- \
-  -x cuda --cuda-device-only -nocudainc -nocudalib --cuda-gpu-arch=sm_90a -std=c++17 -I.
+  -x cuda --cuda-device-only -nocudainc -nocudalib --cuda-gpu-arch=sm_90a -std=c++17 -I. -Iinclude
 check 'clang-tidy, host code' '*.c' '*.cpp' -- -n 1 -P "${JOBS:-1}" clang-tidy-22 --quiet -p build \
   --extra-arg=-Wno-unknown-warning-option
 exit "$status"

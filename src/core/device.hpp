@@ -17,9 +17,9 @@ struct Resources {
 
 /// What a back end implements. Problems arrive normalised and not empty, from any thread.
 ///
-/// Plans are cached, so they may depend on a problem's sizes, strides and types, on which of its
-/// pointers are null and on their low four bits, but on nothing else in it. Devices live until the
-/// process ends.
+/// Plans are cached, so they may depend on a problem's sizes, strides, types and sums, on which of
+/// its pointers are null and on their low four bits, but on nothing else in it. Devices live until
+/// the process ends.
 class Device {
  public:
   Device() = default;

@@ -23,8 +23,9 @@ bool alike(const Operand& x, const Operand& y) {
 }
 
 bool alike(const Problem& x, const Problem& y) {
-  return x.m == y.m && x.n == y.n && x.k == y.k && x.batches == y.batches && alike(x.a, y.a) &&
-         alike(x.b, y.b) && alike(x.c, y.c) && alike(x.d, y.d);
+  return x.m == y.m && x.n == y.n && x.k == y.k && x.batches == y.batches &&
+         x.narrow_sums == y.narrow_sums && alike(x.a, y.a) && alike(x.b, y.b) && alike(x.c, y.c) &&
+         alike(x.d, y.d);
 }
 
 struct Entry {

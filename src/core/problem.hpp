@@ -28,14 +28,24 @@ struct Problem {
   std::int64_t m = 0, n = 0, k = 0, batches = 0;
   Operand a, b, c, d;
   double alpha = 1, beta = 0;
+  bool narrow_sums = false;  ///< The caller permits sums in the 16-bit type of A and B.
 
   [[nodiscard]] bool empty() const { return m == 0 || n == 0 || batches == 0; }
   [[nodiscard]] bool reads_c() const { return c.data != nullptr; }
 
   /// The same work, as D' = B' * A'.
   [[nodiscard]] Problem transposed() const {
-    return {n,     m,   k, batches, b.transposed(), a.transposed(), c.transposed(), d.transposed(),
-            alpha, beta};
+    return {n,
+            m,
+            k,
+            batches,
+            b.transposed(),
+            a.transposed(),
+            c.transposed(),
+            d.transposed(),
+            alpha,
+            beta,
+            narrow_sums};
   }
   bool operator==(const Problem&) const = default;
 };

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "gpu/kernel_code.hpp"
-#include "kernels/arguments.hpp"
 
 namespace wavemm::gpu {
 namespace {
@@ -32,9 +31,9 @@ cuda::Function load_function(const KernelSpec& kernel, const std::string& arch) 
   cuda::Function function = nullptr;
   cuda::check(driver.load_module(&module, code.data()), "load a kernel");
   cuda::check(driver.module_function(&function, module, kernel.name().c_str()), "find a kernel");
-  if (kernel.kind == KernelSpec::Kind::hopper) {
+  if (kernel.shared_bytes() > 0) {
     cuda::check(driver.set_function_attribute(function, cuda::kFunctionMaxDynamicSharedBytes,
-                                              kernels::HopperShape::kSharedBytes),
+                                              kernel.shared_bytes()),
                 "grant a kernel its shared memory");
   }
   return function;

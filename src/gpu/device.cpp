@@ -16,8 +16,8 @@ Facts facts_of(cuda::Ordinal ordinal) {
     cuda::check(cuda::api().device_attribute(&value, which, ordinal), "describe a GPU");
     return value;
   };
-  return {.compute_capability = 10 * attribute(cuda::kComputeCapabilityMajor) +
-                                attribute(cuda::kComputeCapabilityMinor),
+  return {.target = Target::parse(fmt::format("sm_{}{}", attribute(cuda::kComputeCapabilityMajor),
+                                              attribute(cuda::kComputeCapabilityMinor))),
           .multiprocessors = attribute(cuda::kMultiprocessorCount),
           .l2_bytes = attribute(cuda::kL2CacheSize)};
 }
@@ -61,9 +61,9 @@ GpuDevice::GpuDevice(cuda::Ordinal ordinal) : facts_(facts_of(ordinal)) {
   info_.backend = WAVEMM_BACKEND_CUDA;
   info_.index = ordinal;
   info_.name = name.data();
-  info_.arch = facts_.arch();
+  info_.arch = facts_.target.name();
   info_.units = facts_.multiprocessors;
-  info_.truncating_sum_step = facts_.is_hopper() ? 16 : 0;
+  info_.truncating_sum_step = facts_.target.is_hopper() ? 16 : 0;
 }
 
 std::vector<Plan> GpuDevice::plans(const Problem& problem) const {
@@ -125,7 +125,7 @@ Context& GpuDevice::state_of(cuda::Context context) {
   unsigned long long id = 0;
   cuda::check(cuda::api().context_id(context, &id), "identify a context");
   const std::scoped_lock lock(mutex_);
-  return contexts_.try_emplace(id, info_.index, info_.arch, facts_.compute_capability >= 90)
+  return contexts_.try_emplace(id, info_.index, info_.arch, facts_.target.number >= 90)
       .first->second;
 }
 

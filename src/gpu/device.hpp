@@ -22,7 +22,7 @@ class GpuDevice final : public Device {
   void run(const Problem& problem, const Plan& plan, const Resources& resources) override;
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
 
-  [[nodiscard]] bool supported() const { return facts_.supported(); }
+  [[nodiscard]] bool supported() const { return facts_.target.supported(); }
 
   /// Throws unless this GPU's kernels can use the memory. `name` is the argument's.
   void check_can_reach(const Memory& memory, const char* name) const;

@@ -1,4 +1,4 @@
-// The files of kernels/, which cmake/embed_kernels.cmake builds into the library.
+// The kernels and the headers that they include, which cmake/embed_kernels.cmake builds in.
 #pragma once
 
 #include <span>

@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "kernels/arguments.hpp"
+
 namespace wavemm::gpu {
 namespace {
 
@@ -16,6 +18,10 @@ constexpr std::array<Names, 4> kNames{
     {{"hopper", "Hopper"}, {"fma", "Fma"}, {"pack", "Pack"}, {"reduce", "Reduce"}}};
 
 }  // namespace
+
+int KernelSpec::shared_bytes() const {
+  return kind == Kind::hopper ? kernels::HopperShape::kSharedBytes : 0;
+}
 
 std::string KernelSpec::name() const {
   std::string text = fmt::format("wavemm_{}", kNames[static_cast<int>(kind)].file);

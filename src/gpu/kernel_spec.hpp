@@ -20,6 +20,9 @@ struct KernelSpec {
 
   auto operator<=>(const KernelSpec&) const = default;
 
+  /// The most dynamic shared memory that a launch may ask for.
+  [[nodiscard]] int shared_bytes() const;
+
   /// The entry point's name, which profilers show.
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::string source() const;

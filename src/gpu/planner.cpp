@@ -25,7 +25,7 @@ constexpr std::int64_t kMaxExtent = (std::int64_t{1} << 31) - 1024;
 
 /// Empty if the hopper kernel can take the problem.
 std::string_view obstacle_to_hopper(const Facts& facts, const Problem& problem) {
-  if (!facts.is_hopper()) return "the GPU is not sm_90";
+  if (!facts.target.is_hopper()) return "the GPU is not sm_90";
   if (bytes_of(problem.a.type) != 2) return "A and B are not f16 or bf16";
   if (problem.k == 0) return "k or alpha is 0";
   if (std::max({problem.m, problem.n, problem.k, problem.batches}) > kMaxExtent) {

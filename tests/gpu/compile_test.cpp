@@ -19,12 +19,12 @@ using testing::HasSubstr;
 using testing::Not;
 using Kind = KernelSpec::Kind;
 
-struct Target {
+struct Job {
   KernelSpec kernel;
   std::string arch = "sm_90a";
 };
 
-void PrintTo(const Target& target, std::ostream* out) {
+void PrintTo(const Job& target, std::ostream* out) {
   *out << target.kernel.name() << "_" << target.arch;
 }
 
@@ -35,10 +35,10 @@ KernelSpec hopper(Type input, Type result, int layout, Tile tile) {
           layout % 2 == 0, tile.m, tile.n, kernels::HopperShape{tile.m, tile.n}.max_stages()};
 }
 
-std::vector<Target> every_kernel() {
-  std::vector<Target> all{{{.kind = Kind::pack}},
-                          {{Kind::fma, Type::f64, Type::f64}},
-                          {{.kind = Kind::reduce, .result = Type::f64}}};
+std::vector<Job> every_kernel() {
+  std::vector<Job> all{{{.kind = Kind::pack}},
+                       {{Kind::fma, Type::f64, Type::f64}},
+                       {{.kind = Kind::reduce, .result = Type::f64}}};
   for (const Type result : kResults) {
     all.push_back({{.kind = Kind::reduce, .result = result}});
     for (const Type input : kResults) all.push_back({{Kind::fma, input, result}});
@@ -52,8 +52,8 @@ std::vector<Target> every_kernel() {
   return all;
 }
 
-std::vector<Target> kernels_of_other_gpus() {
-  std::vector<Target> all;
+std::vector<Job> kernels_of_other_gpus() {
+  std::vector<Job> all;
   for (const char* arch : {"sm_80", "sm_89"}) {
     all.push_back({{Kind::fma, Type::bf16, Type::bf16}, arch});
     all.push_back({{Kind::fma, Type::f64, Type::f64}, arch});
@@ -79,7 +79,7 @@ class NeedsNvrtc : public testing::Test {
 constexpr const char* kNoLocalMemory =
     " 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads";
 
-class Compiles : public NeedsNvrtc, public testing::WithParamInterface<Target> {};
+class Compiles : public NeedsNvrtc, public testing::WithParamInterface<Job> {};
 
 TEST_P(Compiles, WithNoSpillsOrWarnings) {
   const auto& [kernel, arch] = GetParam();

@@ -8,10 +8,8 @@
 
 namespace wavemm::gpu {
 
-inline constexpr Facts kH100{
-    .compute_capability = 90, .multiprocessors = 132, .l2_bytes = 50 << 20};
-inline constexpr Facts kA100{
-    .compute_capability = 80, .multiprocessors = 108, .l2_bytes = 40 << 20};
+inline const Facts kH100 = Facts::typical(Target::parse("sm_90"));
+inline const Facts kA100 = Facts::typical(Target::parse("sm_80"));
 
 struct Orders {
   bool a_row_major = true, b_row_major = true, d_row_major = true;

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace wavemm::gpu {
+
+/// GPUs with the same matrix instructions. `plain` is any AMD GPU for which wavemm has none.
+enum class Family : std::uint8_t { nvidia, rdna3, rdna4, cdna, plain };
+
+/// What follows from the name of a GPU architecture.
+struct Target {
+  /// Takes "sm_80", "gfx1100", "gfx942:sramecc+:xnack-" or "gfx1201:wave64", in either letter case.
+  /// Throws WAVEMM_INVALID_ARGUMENT for a name of any other form.
+  static Target parse(std::string_view text);
+
+  /// The processors for which wavemm has figures, and so matrix instructions.
+  static std::vector<std::string> known();
+
+  [[nodiscard]] bool is_nvidia() const { return family == Family::nvidia; }
+  [[nodiscard]] bool is_hopper() const { return is_nvidia() && number == 90; }
+  [[nodiscard]] bool is_rdna() const { return family == Family::rdna3 || family == Family::rdna4; }
+  [[nodiscard]] bool supported() const { return !is_nvidia() || number >= 80; }
+  /// Whether wavemm's kernels have run on such a card.
+  [[nodiscard]] bool proven() const { return is_hopper(); }
+  /// Whether waves are wider than the compiler makes them by default.
+  [[nodiscard]] bool wide_waves() const { return is_rdna() && wave_size == 64; }
+
+  /// As parse() takes it back.
+  [[nodiscard]] std::string name() const { return processor + (wide_waves() ? ":wave64" : ""); }
+
+  std::string processor;  ///< For the compiler: "sm_90a", "gfx942:sramecc+:xnack-".
+  Family family = Family::plain;
+  int number = 0;  ///< 90 for sm_90a, 0x90a for gfx90a.
+  int wave_size = 0;
+  int shared_bytes_per_block = 0;
+  int shared_bytes_per_unit = 0;  ///< A unit is an SM, a CU, or RDNA's pair of CUs (WGP).
+  int registers_per_unit = 0;     ///< Of 32 bits, in all lanes together.
+  int chiplets = 1;               ///< They take blocks in turn, and each has an L2 of its own.
+
+  /// Of the best-known card, for planning where there is none to ask.
+  int typical_units = 0;
+  std::int64_t typical_l2_bytes = 0;
+};
+
+}  // namespace wavemm::gpu
