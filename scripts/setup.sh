@@ -14,6 +14,10 @@ has_header() {
   printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -E -x c++ -
 }
 
+has_boost_context() {
+  [[ $("${CXX:-c++}" -print-file-name=libboost_context.so) == /* ]]
+}
+
 # Ubuntu 22.04 defaults to GCC 11, and has 12 beside it.
 needs_gcc_12() {
   [[ -z ${CXX:-} ]] && command -v g++ >/dev/null && (($(g++ -dumpversion | cut -d. -f1) < 12))
@@ -78,6 +82,7 @@ case ${1:-} in
     need ninja-build command -v ninja
     need libfmt-dev has_header fmt/format.h
     need nlohmann-json3-dev has_header nlohmann/json.hpp
+    need libboost-context-dev has_boost_context
     need libcli11-dev has_header CLI/CLI.hpp
     need libyaml-cpp-dev has_header yaml-cpp/yaml.h
     need libgtest-dev has_header gtest/gtest.h

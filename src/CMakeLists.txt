@@ -26,6 +26,7 @@ wavemm_add_part(api api/backends.cpp api/c_api.cpp api/call.cpp)
 target_compile_definitions(wavemm_api PRIVATE WAVEMM_VERSION="${PROJECT_VERSION}")
 add_subdirectory(cpu)
 add_subdirectory(gpu)
+add_subdirectory(sim)
 
 target_include_directories(wavemm PUBLIC ${PROJECT_SOURCE_DIR}/include)
 # nodelete: worker threads and fork handlers run this code until the process ends.

@@ -1,0 +1,26 @@
+# wavemm_simulate(TARGET ARCH): compiles TARGET's C++ sources for a simulated GPU, such as gfx1100,
+# gfx1201:wave64 or sm_80, and links it with the simulator.
+function(wavemm_simulate target arch)
+  if(arch MATCHES "^gfx(1[12][0-9][0-9]):wave64$")
+    set(definitions WAVEMM_SIM_GFX=0x${CMAKE_MATCH_1} WAVEMM_SIM_WAVE64)
+  elseif(arch MATCHES "^gfx([0-9a-f]+)$")
+    set(definitions WAVEMM_SIM_GFX=0x${CMAKE_MATCH_1})
+  elseif(arch MATCHES "^sm_([0-9]+)$")
+    set(definitions WAVEMM_SIM_SM=${CMAKE_MATCH_1})
+  else()
+    message(FATAL_ERROR "'${arch}' is not a GPU such as gfx942, gfx1201:wave64 or sm_80")
+  endif()
+
+  set(compiler gcc)
+  if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    set(compiler clang)
+  endif()
+  set(file ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../include/wavemm/sim/${compiler}.flags)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(STRINGS ${file} flags)
+
+  target_compile_definitions(${target} PRIVATE ${definitions})
+  target_compile_features(${target} PRIVATE cxx_std_17)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+  target_link_libraries(${target} PRIVATE wavemm::sim)
+endfunction()

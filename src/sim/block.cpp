@@ -1,0 +1,188 @@
+#include "sim/block.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "sim/opcode.hpp"
+
+namespace wavemm::sim {
+
+namespace fibers = boost::context::detail;
+
+WAVEMM_SIM_THREAD_LOCAL Running running;
+
+// Kernels know these as threadIdx, blockIdx, blockDim and gridDim.
+#pragma GCC visibility push(default)
+extern "C" {
+WAVEMM_SIM_THREAD_LOCAL Index3 wavemm_sim_thread_index, wavemm_sim_block_index,
+    wavemm_sim_block_size, wavemm_sim_grid_size;
+}
+#pragma GCC visibility pop
+
+void vfail(FaultKind kind, fmt::string_view format, fmt::format_args args) {
+  // The standard library's code may be the kernel's instrumented copy, so the checks stop first.
+  Block* block = std::exchange(running, {}).block;
+  if (block == nullptr) throw Failure{kind, fmt::vformat(format, args)};
+  block->failure = {kind, fmt::format("thread {} {}", block->thread(), fmt::vformat(format, args))};
+  block->abandon();
+}
+
+void Block::open(const Launch& launch, const Module& module, std::vector<Region> regions) {
+  launch_ = &launch;
+  target_ = launch.kernel->target;
+  statistics_ = {};
+  for (const Index3* index : {&wavemm_sim_thread_index, &wavemm_sim_block_index,
+                              &wavemm_sim_block_size, &wavemm_sim_grid_size}) {
+    regions.push_back({index, sizeof(Index3), false, "a built-in variable"});
+  }
+  memory.open(launch, module, regions);
+  banks.open(target_);
+  matrix_unit_.open(target_);
+
+  wavemm_sim_block_size = launch.block;
+  wavemm_sim_grid_size = launch.grid;
+  threads_ = 0;
+  for (unsigned z = 0; z < launch.block.z; ++z) {
+    for (unsigned y = 0; y < launch.block.y; ++y) {
+      for (unsigned x = 0; x < launch.block.x; ++x) thread_indices_[threads_++] = {x, y, z};
+    }
+  }
+}
+
+std::byte* Block::stack_of(int thread) const {
+  return stacks_.begin() + (thread + 1) * kStackStride;
+}
+
+void Block::create_fibers() {
+  for (; fibers_ < threads_; ++fibers_) {
+    const Context fresh =
+        fibers::make_fcontext(stack_of(fibers_) + kStackBytes, kStackBytes, lane_main);
+    contexts_[fibers_] = fibers::jump_fcontext(fresh, this).fctx;
+  }
+}
+
+void Block::lane_main(Transfer from) {
+  Block& block = *static_cast<Block*>(from.data);
+  fibers::jump_fcontext(from.fctx, nullptr);
+  for (;;) {
+    const Launch& launch = *block.launch_;
+    bool threw = false;
+    try {
+      launch.kernel->call(launch.kernel->function, launch.arguments);
+    } catch (...) {
+      threw = true;
+    }
+    if (threw) fail(FaultKind::trap, "throws an exception");
+    block.wait(Operation::exit, 0);
+  }
+}
+
+void Block::run(Index3 index) {
+  create_fibers();
+  // A fault leaves the fibers anywhere, so they count as ready again only after a clean end.
+  const int fibers = std::exchange(fibers_, 0);
+  wavemm_sim_block_index = index;
+  races.begin_block(target_.wave_size);
+  waves_.clear();
+  for (int first = 0; first < threads_; first += target_.wave_size) {
+    const int lanes = std::min(target_.wave_size, threads_ - first);
+    waves_.push_back({std::span(requests_).subspan(first, lanes), first, first_lanes(lanes)});
+  }
+  while (!waves_.empty()) {
+    for (Wave& wave : waves_) run_to_barrier(wave);
+    std::erase_if(waves_, [](const Wave& wave) { return wave.live == 0; });
+    check_barrier();
+    races.pass_barrier();
+  }
+  fibers_ = fibers;
+}
+
+void Block::run_to_barrier(Wave& wave) {
+  races.begin_wave(wave.first_thread / target_.wave_size);
+  for (;;) {
+    lanes_to_run_ = wave.live & (wave.live - 1);
+    ended_lanes_ = 0;
+    switch_to(kScheduler, wave.first_thread + std::countr_zero(wave.live));
+    if (failure) throw *std::exchange(failure, std::nullopt);
+    banks.count(statistics_);
+    wave.live &= ~ended_lanes_;
+    if (wave.live == 0) return;
+    const Request& request = wave.common_request();
+    if (request.operation == Operation::syncthreads || request.operation == Operation::s_barrier) {
+      return;
+    }
+    execute(request, wave);
+    races.begin_step();
+  }
+}
+
+void Block::execute(const Request& request, const Wave& wave) {
+  switch (request.operation) {
+    case Operation::amd_matrix:
+    case Operation::mma_sync:
+      wave.require_all_lanes(target_);
+      ++statistics_.matrix_instructions;
+      return matrix_unit_.execute(request.operation == Operation::amd_matrix
+                                      ? request.instruction
+                                      : parse_mma(request.opcode, target_.sm),
+                                  wave);
+    case Operation::ldmatrix:
+      wave.require_all_lanes(target_);
+      return wave.load_matrices(request.opcode);
+    default:
+      return wave.exchange(target_, request.operation);
+  }
+}
+
+/// Waves may meet at different s_barriers, but the languages want one __syncthreads of them all.
+void Block::check_barrier() const {
+  const auto first_live = [](const Wave& wave) {
+    return wave.first_thread + std::countr_zero(wave.live);
+  };
+  for (const Wave& wave : waves_) {
+    const Request& one = requests_[first_live(waves_.front())];
+    const Request& other = requests_[first_live(wave)];
+    if (one.operation != other.operation ||
+        (one.operation == Operation::syncthreads && one.line != other.line)) {
+      fail_divergent(first_live(waves_.front()), one, first_live(wave), other);
+    }
+  }
+}
+
+void Block::wait(Operation operation, int line) {
+  if (!running.owns(__builtin_frame_address(0))) [[unlikely]] {
+    fail(FaultKind::limit, "needs more than {} KiB of stack", kStackBytes / 1024);
+  }
+  races.leave_lane();
+  request().operation = operation;
+  request().line = line;
+  if (operation == Operation::exit) ended_lanes_ |= Lanes{1} << lane();
+  const Lanes others = lanes_to_run_;
+  lanes_to_run_ &= others - 1;
+  switch_to(thread_, others == 0 ? kScheduler : thread_ - lane() + std::countr_zero(others));
+}
+
+void Block::abandon() {
+  switch_to(thread_, kScheduler);
+  __builtin_unreachable();
+}
+
+inline void Block::switch_to(int from, int to) {
+  if (to == kScheduler) {
+    running = {};
+  } else {
+    thread_ = to;
+    races.switch_to(lane());
+    wavemm_sim_thread_index = thread_indices_[to];
+    running = {reinterpret_cast<std::uintptr_t>(stack_of(to)), kStackBytes, this};
+  }
+  // Storing the old context on top of the new one leaves nothing to do after the call. As a tail
+  // call, it keeps the processor's stack of return addresses in step.
+  fibers::ontop_fcontext(contexts_[to], &contexts_[from], [](Transfer old) {
+    *static_cast<Context*>(old.data) = old.fctx;
+    return old;
+  });
+}
+
+}  // namespace wavemm::sim
