@@ -15,9 +15,11 @@
 #endif
 
 #if defined(__HIP__) || defined(__CUDACC__) || defined(__CUDA__)
-#define WAVEMM_UNROLL _Pragma("unroll")
-#define WAVEMM_NO_UNROLL _Pragma("unroll 1")
+#define WAVEMM_PRAGMA(text) _Pragma(#text)
 #else
-#define WAVEMM_UNROLL
-#define WAVEMM_NO_UNROLL
+#define WAVEMM_PRAGMA(text)
 #endif
+
+/// Before a loop that indexes registers. A host compiler is left to decide for itself.
+#define WAVEMM_UNROLL WAVEMM_PRAGMA(unroll)
+#define WAVEMM_UNROLL_BY(count) WAVEMM_PRAGMA(unroll count)
