@@ -6,21 +6,46 @@
 
 namespace wavemm::kernels {
 
+/// From the type of the sums to that of C and D.
+enum class Rounding : unsigned char { none, to_f16, to_bf16 };
+
 /// Where finished sums go.
 struct Output {
   Strided c, d;  ///< c.data is null if C must not be read.
   i64 m, n;
   double alpha, beta;
   void* partials;  ///< Row-major tiles of sums; see Schedule::partial_tile().
+  Rounding rounding;
 };
 
-struct FmaArguments {
-  static constexpr int kThreads = 256, kTile = 64, kStep = 16;
+/// The resources of the tiled kernel.
+struct TiledShape {
+  static constexpr int kBandRows = 16;  ///< A wave multiplies and stores this many rows at a time.
+  /// With more, copies go straight to shared memory, as only NVIDIA's can.
+  static constexpr int kMostStagesThroughRegisters = 2;
 
-  Strided a, b;
+  int tile_m, tile_n, tile_k;
+  int waves_m, waves_n;
+  int stages;
+
+  [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int shared_bytes(int input_bytes) const {
+    const int for_inputs = stages * (tile_m + tile_n) * tile_k * input_bytes;
+    const int for_sums = waves_m * kBandRows * tile_n * (input_bytes == 8 ? 8 : 4);
+    return for_inputs > for_sums ? for_inputs : for_sums;
+  }
+};
+
+struct TiledArguments {
+  Strided a, b;  ///< B is transposed, so that the rows of both run along k.
   i64 k;
   Schedule schedule;
   Output output;
+  u32 blocks;
+  u32 stagger;  ///< Neighbouring rows of tiles start k this many steps apart.
+};
+
+struct SelfCheckArguments {
+  u32* verdicts;  ///< Each lane of the one wave writes 1 if its results are right.
 };
 
 struct ReduceArguments {

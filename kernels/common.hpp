@@ -2,19 +2,12 @@
 // header: run-time compilers have none, and parsing them would slow the first call.
 #pragma once
 
-#include "wavemm/wave/attributes.hpp"
+#include "wavemm/wave/bits.hpp"
 
 namespace wavemm::kernels {
 
-using i64 = long long;
-using u64 = unsigned long long;
-using u32 = unsigned;
-using u16 = unsigned short;
-
-template <class T>
-WAVEMM_HOST_DEVICE constexpr T smaller(T x, T y) {
-  return y < x ? y : x;
-}
+using wave::detail::i64, wave::detail::u64, wave::detail::u32, wave::detail::u16;
+using wave::detail::smaller;
 
 /// Divides numbers under 2^31 by a multiplication and a shift, since GPUs have no divider.
 struct Divisor {

@@ -9,7 +9,7 @@ namespace wavemm::kernels {
 template <class Element>
 class Epilogue {
  public:
-  using Sum = SumOf<Element>;
+  using Sum = sum_t<Element>;
 
   WAVEMM_DEVICE explicit Epilogue(const Output& output)
       : output_(output),
@@ -23,35 +23,38 @@ class Epilogue {
   // The two steps, for a kernel that moves C and D itself.
   [[nodiscard]] WAVEMM_DEVICE Sum scaled(Sum sum) const { return alpha_ * sum; }
   [[nodiscard]] WAVEMM_DEVICE Sum plus_c(Sum value, Element c) const {
-    return beta_ * widen(c) + value;
+    return beta_ * convert<Sum>(c) + value;
   }
 
   /// Both steps and the store, for those of kCount neighbours in a row that lie within D.
   template <int kCount>
-  WAVEMM_DEVICE void finish(i64 batch, i64 row, i64 col, const Sum (&sums)[kCount]) const {
-    const int inside =
-        row < output_.m ? static_cast<int>(smaller<i64>(output_.n - col, kCount)) : 0;
-    struct alignas(kCount * sizeof(Element) < 16 ? kCount * sizeof(Element) : 16) Run {
-      Element elements[kCount];
+  WAVEMM_DEVICE void finish(i64 batch, i64 row, i64 col, const Run<Sum, kCount>& sums) const {
+    if (row >= output_.m || col >= output_.n) return;
+    const int inside = static_cast<int>(smaller<i64>(output_.n - col, kCount));
+    const auto goes_whole = [&](const Strided& matrix, const Element* first) {
+      return inside == kCount && matrix.col_stride == 1 && reinterpret_cast<u64>(first) % 16 == 0;
     };
     // All of C comes first: it may be D, so the compiler cannot move a load above a store.
-    Run run = {};
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      if (reads_c() && i < inside) run.elements[i] = *output_.c.at<Element>(batch, row, col + i);
+    Run<Element, kCount> run = {};
+    if (reads_c()) {
+      const auto* source = output_.c.at<Element>(batch, row, col);
+      if (goes_whole(output_.c, source)) {
+        run.load(source);
+      } else {
+        WAVEMM_UNROLL
+        for (int i = 0; i < kCount; ++i) {
+          if (i < inside) run.elements[i] = source[i * output_.c.col_stride];
+        }
+      }
     }
-#pragma unroll
+    WAVEMM_UNROLL
     for (int i = 0; i < kCount; ++i) {
-      const Sum value = scaled(sums[i]);
-      run.elements[i] = narrow<Element>(reads_c() ? plus_c(value, run.elements[i]) : value);
+      const Sum value = scaled(sums.elements[i]);
+      run.elements[i] = convert<Element>(reads_c() ? plus_c(value, run.elements[i]) : value);
     }
     auto* target = output_.d.at<Element>(batch, row, col);
-    if (inside == kCount && output_.d.col_stride == 1 &&
-        reinterpret_cast<u64>(target) % alignof(Run) == 0) {
-      *reinterpret_cast<Run*>(target) = run;
-      return;
-    }
-#pragma unroll
+    if (goes_whole(output_.d, target)) return run.store(target);
+    WAVEMM_UNROLL
     for (int i = 0; i < kCount; ++i) {
       if (i < inside) target[i * output_.d.col_stride] = run.elements[i];
     }
@@ -61,5 +64,18 @@ class Epilogue {
   const Output& output_;
   Sum alpha_, beta_;
 };
+
+/// Epilogue::finish() for the type that D turns out to have, so that one kernel serves them all.
+template <class Sum, int kCount>
+WAVEMM_DEVICE void finish(const Output& output, i64 batch, i64 row, i64 col,
+                          const Run<Sum, kCount>& sums) {
+  if constexpr (kSame<Sum, f32>) {
+    if (output.rounding == Rounding::to_f16)
+      return Epilogue<f16>(output).finish(batch, row, col, sums);
+    if (output.rounding == Rounding::to_bf16)
+      return Epilogue<bf16>(output).finish(batch, row, col, sums);
+  }
+  Epilogue<Sum>(output).finish(batch, row, col, sums);
+}
 
 }  // namespace wavemm::kernels

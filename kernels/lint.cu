@@ -10,13 +10,17 @@
 #include <__clang_cuda_builtin_vars.h>
 __device__ unsigned long __cvta_generic_to_shared(const void* pointer);
 __device__ void* __cvta_shared_to_generic(unsigned long address);
+__device__ unsigned __isShared(const void* pointer);
+__device__ void __syncwarp();
+__device__ int __shfl_sync(unsigned mask, int value, int lane);
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 #include "kernels/entry.cuh"
-#include "kernels/fma.cuh"
 #include "kernels/hopper.cuh"
 #include "kernels/pack.cuh"
 #include "kernels/reduce.cuh"
+#include "kernels/self_check.cuh"
+#include "kernels/tiled.cuh"
 
 using namespace wavemm::kernels;
 
@@ -25,8 +29,10 @@ namespace {
 struct Narrow {
   using Input = bf16;
   using Result = bf16;
-  static constexpr bool kDenseKA = true, kDenseKB = false;
-  static constexpr int kTileM = 128, kTileN = 256, kStages = 4;
+  using Sum = f32;
+  static constexpr bool kDenseKA = true, kDenseKB = false, kGathers = false;
+  static constexpr int kTileM = 128, kTileN = 256, kTileK = 64;
+  static constexpr int kWavesM = 2, kWavesN = 4, kStages = 4;
 };
 
 struct Wide : Narrow {
@@ -34,10 +40,22 @@ struct Wide : Narrow {
   using Result = f32;
 };
 
+struct ThroughRegisters : Narrow {
+  static constexpr int kStages = 1;
+};
+
+struct Gathering : ThroughRegisters {
+  using Input = f32;
+  static constexpr bool kGathers = true;
+};
+
 }  // namespace
 
 WAVEMM_ENTRY(hopper_narrow, Hopper<Narrow>)
 WAVEMM_ENTRY(hopper_wide, Hopper<Wide>)
-WAVEMM_ENTRY(fma_narrow, Fma<Narrow>)
+WAVEMM_ENTRY(tiled_direct, Tiled<Narrow>)
+WAVEMM_ENTRY(tiled_through_registers, Tiled<ThroughRegisters>)
+WAVEMM_ENTRY(tiled_gathering, Tiled<Gathering>)
+WAVEMM_ENTRY(self_check, SelfCheck<Narrow>)
 WAVEMM_ENTRY(pack, Pack<Narrow>)
 WAVEMM_ENTRY(reduce, Reduce<Narrow>)

@@ -1,65 +1,40 @@
-// Element types, and their conversion to and from the type of their sums.
+// Element types, by the names that the host gives them.
 #pragma once
 
 #include "kernels/common.hpp"
+#include "wavemm/wave/types.hpp"
 
 namespace wavemm::kernels {
 
 using f32 = float;
 using f64 = double;
-struct f16 {
-  u16 bits;
-};
-struct bf16 {
-  u16 bits;
-};
+using wave::bf16, wave::f16;
 
-template <class X, class Y>
-inline constexpr bool kSame = false;
-template <class X>
-inline constexpr bool kSame<X, X> = true;
+using wave::convert, wave::sum_t;
+using wave::detail::Either, wave::detail::kSame;
+using wave::detail::load_aligned, wave::detail::Raw, wave::detail::store_aligned;
 
-WAVEMM_DEVICE f64 widen(f64 value) { return value; }
-WAVEMM_DEVICE f32 widen(f32 value) { return value; }
-WAVEMM_DEVICE f32 widen(f16 value) {
-  f32 wide;
-  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(value.bits));
-  return wide;
-}
-WAVEMM_DEVICE f32 widen(bf16 value) {
-  f32 wide;
-  asm("mov.b32 %0, %1;" : "=f"(wide) : "r"(u32{value.bits} << 16));
-  return wide;
-}
+/// Neighbours in a row, which move 16 bytes at a time from and to addresses aligned for that.
+template <class T, int kCount>
+struct Run {
+  static constexpr int kPerPiece = 16 / sizeof(T);
+  static_assert(kCount % kPerPiece == 0);
 
-template <class T>
-using SumOf = decltype(widen(T{}));
+  T elements[kCount];
 
-/// Two neighbours in a row.
-template <class T>
-struct alignas(2 * sizeof(T)) Pair {
-  T first, second;
-};
-
-/// The bits of a 16-bit pair, each rounded to nearest, ties to even.
-template <class T>
-WAVEMM_DEVICE u32 narrow_pair(f32 first, f32 second) {
-  u32 bits;
-  if constexpr (kSame<T, f16>) {  // NOLINT(bugprone-branch-clone): it cannot read assembly.
-    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(second), "f"(first));
-  } else {
-    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(second), "f"(first));
+  WAVEMM_DEVICE void load_piece(int first, const T* source) {
+    wave::detail::write(elements + first, load_aligned<Raw<16>>(source));
   }
-  return bits;
-}
-
-template <class T>
-WAVEMM_DEVICE T narrow(SumOf<T> value) {
-  if constexpr (sizeof(T) == 2) {
-    return {static_cast<u16>(narrow_pair<T>(value, 0))};
-  } else {
-    return value;
+  WAVEMM_DEVICE void load(const T* source) {
+    WAVEMM_UNROLL
+    for (int i = 0; i < kCount; i += kPerPiece) load_piece(i, source + i);
   }
-}
+  WAVEMM_DEVICE void store(T* target) const {
+    WAVEMM_UNROLL
+    for (int i = 0; i < kCount; i += kPerPiece) {
+      store_aligned(target + i, wave::detail::read<Raw<16>>(elements + i));
+    }
+  }
+};
 
 }  // namespace wavemm::kernels

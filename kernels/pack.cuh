@@ -1,7 +1,9 @@
-// Copies operands that the copy engine cannot read into aligned rows.
+// Copies operands that a kernel cannot read 16 bytes at a time into aligned rows, padded with
+// zeros.
 #pragma once
 
 #include "kernels/arguments.hpp"
+#include "kernels/numbers.cuh"
 #include "kernels/stream_order.cuh"
 
 namespace wavemm::kernels {
@@ -14,33 +16,33 @@ class Pack {
   static constexpr int kThreads = Arguments::kThreads;
 
   WAVEMM_DEVICE static void run(const Arguments& args) {
-    const PackJob& job = args.jobs[blockIdx.y];
+    const PackJob& job = args.jobs[wave::block_index<1>()];
     await_previous_kernel();
     if (job.element_bytes == 2) {
       copy<u16>(job);
-    } else {
+    } else if (job.element_bytes == 4) {
       copy<u32>(job);
+    } else {
+      copy<u64>(job);
     }
   }
 
  private:
-  struct alignas(16) Vector {
-    u32 words[4];
-  };
+  using Vector = Raw<16>;
 
   template <class Bits>
   WAVEMM_DEVICE static void copy(const PackJob& job) {
     constexpr int kEach = Arguments::kVectorsPerThread;
-    const u32 first = blockIdx.x * kThreads * kEach + threadIdx.x;
+    const u32 first = wave::block_index() * kThreads * kEach + wave::thread_index();
     Vector vectors[kEach] = {};
-#pragma unroll
+    WAVEMM_UNROLL
     for (int i = 0; i < kEach; ++i) {
       if (first + i * kThreads < job.vectors) vectors[i] = read<Bits>(job, first + i * kThreads);
     }
-#pragma unroll
+    WAVEMM_UNROLL
     for (int i = 0; i < kEach; ++i) {
       const u32 index = first + i * kThreads;
-      if (index < job.vectors) static_cast<Vector*>(job.target)[index] = vectors[i];
+      if (index < job.vectors) store_aligned(static_cast<Vector*>(job.target) + index, vectors[i]);
     }
   }
 
@@ -55,30 +57,29 @@ class Pack {
     if (job.source.col_stride == 1 && col > 0 && col + 2 * kWidth <= job.cols) {
       return read_unaligned(reinterpret_cast<const char*>(source));
     }
-    Vector vector = {};
-#pragma unroll
+    Bits elements[kWidth];
+    WAVEMM_UNROLL
     for (u32 i = 0; i < kWidth; ++i) {
-      const u32 bits = col + i < job.cols ? source[i * job.source.col_stride] : 0;
-      vector.words[i * sizeof(Bits) / 4] |= bits << (i * sizeof(Bits) % 4 * 8);
+      elements[i] = col + i < job.cols ? source[i * job.source.col_stride] : 0;
     }
-    return vector;
+    return wave::detail::bit_cast<Vector>(elements);
   }
 
   WAVEMM_DEVICE static Vector read_unaligned(const char* source) {
     const auto skew = static_cast<u32>(reinterpret_cast<u64>(source) % sizeof(Vector));
     const auto* aligned = reinterpret_cast<const Vector*>(source - skew);
-    const Vector low = aligned[0];
-    const Vector high = aligned[1];
+    const auto low = load_aligned<Vector>(aligned);
+    const auto high = load_aligned<Vector>(aligned + 1);
     u32 words[8];
-#pragma unroll
+    WAVEMM_UNROLL
     for (int i = 0; i < 8; ++i) words[i] = i < 4 ? low.words[i % 4] : high.words[i % 4];
     // A shift for each bit of the skew keeps every index constant, and the words in registers.
-#pragma unroll
+    WAVEMM_UNROLL
     for (int i = 0; i < 6; ++i) words[i] = (skew & 8) != 0 ? words[i + 2] : words[i];
-#pragma unroll
+    WAVEMM_UNROLL
     for (int i = 0; i < 5; ++i) words[i] = (skew & 4) != 0 ? words[i + 1] : words[i];
     Vector vector;
-#pragma unroll
+    WAVEMM_UNROLL
     for (int i = 0; i < 4; ++i) {
       vector.words[i] = static_cast<u32>((u64{words[i + 1]} << 32 | words[i]) >> (skew % 4 * 8));
     }

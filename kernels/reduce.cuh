@@ -1,4 +1,4 @@
-// Adds the slices of tiles that were cut along k, in a fixed order, and finishes them.
+// Adds the parts of tiles that were cut along k, in a fixed order, and finishes them.
 #pragma once
 
 #include "kernels/epilogue.cuh"
@@ -6,7 +6,7 @@
 
 namespace wavemm::kernels {
 
-/// The grid is (cut patch, part of a tile, block of the cluster).
+/// The grid is (cut patch, piece of a tile, block of the cluster).
 template <class Config>
 class Reduce {
  public:
@@ -14,54 +14,53 @@ class Reduce {
   static constexpr int kThreads = Arguments::kThreads;
 
   WAVEMM_DEVICE static void run(const Arguments& args) {
-    __shared__ Vector team_sums[kThreads];
     const Schedule& schedule = args.schedule;
+    const u32 thread = wave::thread_index();
+    const u32 cut = wave::block_index<0>();
+    const u32 rank = wave::block_index<2>();
     const u32 team = 1U << args.team_bits;
     const u32 vectors = kThreads >> args.team_bits;
-    const u32 member = threadIdx.x * team / kThreads;
-    const u32 vector = blockIdx.y * vectors + (threadIdx.x & (vectors - 1));
+    const u32 member = thread * team / kThreads;
+    const u32 element = (wave::block_index<1>() * vectors + (thread & (vectors - 1))) * kWidth;
 
-    const Patch patch = schedule.patch(schedule.whole + blockIdx.x);
-    const auto [rank_n, rank_m] = args.cluster_m.divide(blockIdx.z);
-    const auto [tile_row, tile_col] = args.tile_n.divide(vector * kWidth);
+    const Patch patch = schedule.patch(schedule.whole + cut);
+    const Parts parts = schedule.parts(cut);
+    const auto [rank_n, rank_m] = args.cluster_m.divide(rank);
+    const auto [tile_row, tile_col] = args.tile_n.divide(element);
     const i64 row = (i64{patch.m} * schedule.cluster_m + rank_m) * args.tile_m + tile_row;
     const i64 col = (i64{patch.n} * schedule.cluster_n + rank_n) * args.tile_n.value + tile_col;
-    const bool inside = row < args.output.m && col < args.output.n;
-
-    const u64 tile_vectors = args.tile_m * args.tile_n.value / kWidth;
-    const u64 slice_stride = tile_vectors * schedule.cut_patches.value * schedule.cluster_size();
-    const Vector* slices =
-        static_cast<const Vector*>(args.output.partials) + vector +
-        tile_vectors * schedule.partial_tile(schedule.whole + blockIdx.x, blockIdx.z);
+    const bool inside = tile_row < args.tile_m && row < args.output.m && col < args.output.n;
+    const u32 tile_elements = args.tile_m * args.tile_n.value;
+    const Sum* partials = static_cast<const Sum*>(args.output.partials) + element;
     await_previous_kernel();
 
-    Vector total = {};
+    Sums total = {};
     if (inside) {
-#pragma unroll 4
-      for (u32 slice = member; slice < schedule.slices; slice += team) {
-        total.add(slices[slice * slice_stride]);
+      WAVEMM_UNROLL_BY(4)
+      for (u32 part = member; part < parts.count; part += team) {
+        add(total, partials + schedule.partial_tile(parts.job(part), rank) * tile_elements);
       }
     }
-    team_sums[threadIdx.x] = total;
-    __syncthreads();
+    auto* team_sums = static_cast<Sum*>(wave::dynamic_shared_memory()) + thread * kWidth;
+    total.store(team_sums);
+    wave::synchronize_workgroup();
     if (member != 0 || !inside) return;
-    for (u32 other = 1; other < team; ++other) total.add(team_sums[other * vectors + threadIdx.x]);
+    for (u32 other = 1; other < team; ++other) add(total, team_sums + other * vectors * kWidth);
 
-    Epilogue<Result>(args.output).finish(patch.batch, row, col, total.sums);
+    finish(args.output, patch.batch, row, col, total);
   }
 
  private:
-  using Result = typename Config::Result;
+  using Sum = typename Config::Sum;
   static constexpr int kWidth = Arguments::kWidth;
+  using Sums = Run<Sum, kWidth>;
 
-  struct alignas(16) Vector {
-    SumOf<Result> sums[kWidth];
-
-    WAVEMM_DEVICE void add(Vector other) {
-#pragma unroll
-      for (int i = 0; i < kWidth; ++i) sums[i] += other.sums[i];
-    }
-  };
+  WAVEMM_DEVICE static void add(Sums& total, const Sum* source) {
+    Sums more;
+    more.load(source);
+    WAVEMM_UNROLL
+    for (int i = 0; i < kWidth; ++i) total.elements[i] += more.elements[i];
+  }
 };
 
 }  // namespace wavemm::kernels

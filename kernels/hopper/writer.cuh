@@ -6,6 +6,24 @@
 
 namespace wavemm::kernels::hopper {
 
+/// Two neighbours in a row.
+template <class T>
+struct alignas(2 * sizeof(T)) Pair {
+  T first, second;
+};
+
+/// The bits of a 16-bit pair, each rounded to nearest, ties to even.
+template <class T>
+WAVEMM_DEVICE u32 narrow_pair(f32 first, f32 second) {
+  u32 bits;
+  if constexpr (kSame<T, f16>) {  // NOLINT(bugprone-branch-clone): it cannot read assembly.
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(second), "f"(first));
+  } else {
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(second), "f"(first));
+  }
+  return bits;
+}
+
 /// A lane's part of 16 rows of one strip, as bits of the output type.
 struct Chunk {
   static constexpr int kWords = HopperShape::kChunkBytes / 32 / 4;

@@ -4,18 +4,25 @@
 #include <string>
 #include <string_view>
 
+#include "core/error.hpp"
+
 namespace wavemm {
 
-enum class Kernel : std::uint8_t { hopper, fma, blocked, direct };
+enum class Kernel : std::uint8_t { hopper, tiled, blocked, direct };
 
 /// How to run a normalised Problem. A field that the kernel does not use is 0.
 struct Plan {
-  Kernel kernel = Kernel::fma;
+  Kernel kernel = Kernel::tiled;
   int tile_m = 0, tile_n = 0, tile_k = 0;  ///< A GPU block's tile, or the CPU's cache blocks.
   int stages = 0;                          ///< Slices of k in flight in shared memory.
+  int waves_m = 0, waves_n = 0;            ///< The waves that divide a block's tile.
+  int fma = 0;                             ///< 1 for plain multiply-adds, not the matrix unit.
+  int gather = 0;                          ///< 1 to load A and B by elements, at any strides.
   int cluster_m = 0, cluster_n = 0;        ///< Blocks that share their loads.
   int band = 0;                            ///< Rows of clusters that sweep along n together.
   int split_k = 0;                         ///< Parts into which the last tiles are cut along k.
+  int stream_k = 0;                        ///< Or blocks that share those tiles' steps evenly.
+  int stagger = 0;                         ///< Steps of k between neighbouring tiles' starts.
   int threads = 0;
 
   bool operator==(const Plan&) const = default;
@@ -26,5 +33,12 @@ std::string to_string(const Plan& plan);
 
 /// The inverse of to_string(). Whether the plan suits a problem is for Device::check() to say.
 Plan parse_plan(std::string_view text);
+
+/// For Device::check().
+template <class... Args>
+void require_of_plan(bool condition, fmt::format_string<Args...> message, Args&&... args) {
+  if (condition) return;
+  fail(WAVEMM_INVALID_ARGUMENT, "plan: {}", fmt::format(message, std::forward<Args>(args)...));
+}
 
 }  // namespace wavemm

@@ -12,6 +12,6 @@ add_custom_command(OUTPUT embedded.cpp
 # Programs that call the CUDA driver themselves link this part too.
 wavemm_add_part(cuda_api cuda_api.cpp)
 wavemm_add_part(gpu
-  context.cpp cost_model.cpp device.cpp devices.cpp disk_cache.cpp embedded.cpp kernel_code.cpp
+  context.cpp device.cpp devices.cpp disk_cache.cpp embedded.cpp kernel_code.cpp
   kernel_spec.cpp lines.cpp memory.cpp nvrtc.cpp planner.cpp program.cpp target.cpp tensor_maps.cpp
-  tiling.cpp)
+  tiling.cpp hopper_cost.cpp hopper_plans.cpp tiled_cost.cpp tiled_plans.cpp)

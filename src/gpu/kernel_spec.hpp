@@ -2,30 +2,45 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 
-#include "core/types.hpp"
+#include "core/problem.hpp"
+#include "gpu/target.hpp"
 
 namespace wavemm::gpu {
 
 /// All that is fixed when a kernel is compiled. Sizes, strides, scalars, clusters and the
 /// schedule are arguments, so that few kernels serve all problems.
 struct KernelSpec {
-  enum class Kind : std::uint8_t { hopper, fma, pack, reduce };
+  enum class Kind : std::uint8_t { hopper, tiled, pack, reduce, self_check };
 
   Kind kind = Kind::pack;
-  Type input = Type::f32, result = Type::f32;
+  Type input = Type::f32, sum = Type::f32;
+  Type result = Type::f32;  ///< Only for hopper. The others learn it when they run.
   bool dense_k_a = false, dense_k_b = false;
-  int tile_m = 0, tile_n = 0, stages = 0;
+  int tile_m = 0, tile_n = 0, tile_k = 0;
+  int waves_m = 0, waves_n = 0;
+  int stages = 0;
+  bool fma = false, gathers = false;
 
   auto operator<=>(const KernelSpec&) const = default;
 
-  /// The most dynamic shared memory that a launch may ask for.
+  /// The dynamic shared memory that it is launched with.
   [[nodiscard]] int shared_bytes() const;
 
   /// The entry point's name, which profilers show.
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::string source() const;
 };
+
+/// The type in which a GPU adds partial sums, and by default all sums.
+constexpr Type wide_sum_of(Type input) { return input == Type::f64 ? Type::f64 : Type::f32; }
+
+/// The type of the matrix instruction's sums.
+Type sum_of(const Target& target, const Problem& problem);
+
+/// Tries the matrix instruction that the problem would use, if any. See kernels/self_check.cuh.
+std::optional<KernelSpec> self_check_kernel(const Target& target, const Problem& problem);
 
 }  // namespace wavemm::gpu

@@ -65,4 +65,18 @@ Inputs inputs_of(const Problem& problem) {
   return {lines_of_a(problem), lines_of_b(problem), lines_of_result(problem, problem.c)};
 }
 
+std::array<bool, 3> packed_by(const Plan& plan, const Inputs& inputs) {
+  const auto& [a, b, c] = inputs;
+  const auto for_hopper = [](const Lines& input) {
+    return input.operand.data != nullptr && !input.mappable();
+  };
+  if (plan.kernel == Kernel::hopper) return {for_hopper(a), for_hopper(b), for_hopper(c)};
+  if (plan.gather != 0) return {};
+  // A load of 16 bytes must not pass the end of a line.
+  const auto for_tiled = [&](const Lines& input) {
+    return for_hopper(input) || input.length * bytes_of(input.operand.type) % kAlignment != 0;
+  };
+  return {for_tiled(a), for_tiled(b), false};
+}
+
 }  // namespace wavemm::gpu

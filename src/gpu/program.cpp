@@ -20,6 +20,11 @@ kernels::Strided strided(const Operand& operand) {
   return {operand.data, operand.row_stride, operand.col_stride, operand.batch_stride};
 }
 
+kernels::Rounding rounding_to(Type type) {
+  using enum kernels::Rounding;
+  return type == Type::f16 ? to_f16 : type == Type::bf16 ? to_bf16 : none;
+}
+
 std::int64_t scratch_for(const Lines& input) {
   return round_up(input.packed_bytes(), kScratchAlignment);
 }
@@ -27,7 +32,12 @@ std::int64_t scratch_for(const Lines& input) {
 }  // namespace
 
 Program::Program(const Facts& facts, const Problem& problem, const Plan& plan)
-    : problem_(problem), plan_(plan), tiling_(facts, problem, plan), inputs_(inputs_of(problem)) {}
+    : target_(facts.target),
+      problem_(problem),
+      plan_(plan),
+      tiling_(facts, problem, plan),
+      inputs_(inputs_of(problem)),
+      packed_(packed_by(plan, inputs_)) {}
 
 std::vector<KernelSpec> Program::kernels() const {
   std::vector<KernelSpec> used{multiply_kernel()};
@@ -50,44 +60,50 @@ void Program::launch(Context& context, void* workspace, cuda::Stream stream) con
                                .n = problem_.n,
                                .alpha = problem_.alpha,
                                .beta = problem_.beta,
-                               .partials = scratch + packed_bytes()};
-  if (plan_.kernel == Kernel::fma) {
-    multiply_by_fma(context, output, stream);
+                               .partials = scratch + packed_bytes(),
+                               .rounding = rounding_to(problem_.d.type)};
+  const Inputs inputs = pack(context, scratch, stream);
+  if (plan_.kernel == Kernel::hopper) {
+    multiply_by_hopper(context, inputs, output, stream);
   } else {
-    multiply_by_hopper(context, pack(context, scratch, stream), output, stream);
+    multiply_by_tiled(context, inputs, output, stream);
   }
   if (tiling_.cut() > 0) reduce(context, output, stream);
 }
 
-bool Program::packs(const Lines& input) const {
-  return plan_.kernel == Kernel::hopper && input.needs_packing();
-}
-
 std::size_t Program::packed_bytes() const {
   std::size_t bytes = 0;
-  for (const Lines& input : inputs_) bytes += packs(input) ? scratch_for(input) : 0;
+  for (std::size_t i = 0; i < inputs_.size(); ++i)
+    bytes += packed_[i] ? scratch_for(inputs_[i]) : 0;
   return bytes;
 }
 
 std::size_t Program::partial_bytes() const {
-  const std::int64_t tiles = tiling_.cut() * tiling_.slices * tiling_.cluster_m * tiling_.cluster_n;
-  return tiles * plan_.tile_m * plan_.tile_n * std::max(bytes_of(problem_.d.type), 4);
+  const std::int64_t tiles = tiling_.partial_jobs() * tiling_.cluster_m * tiling_.cluster_n;
+  return tiles * plan_.tile_m * plan_.tile_n * bytes_of(wide_sum_of(problem_.a.type));
 }
 
 KernelSpec Program::multiply_kernel() const {
-  if (plan_.kernel == Kernel::fma) return {KernelSpec::Kind::fma, problem_.a.type, problem_.d.type};
-  return {.kind = KernelSpec::Kind::hopper,
-          .input = problem_.a.type,
-          .result = problem_.d.type,
-          .dense_k_a = inputs_[0].along_k,
-          .dense_k_b = inputs_[1].along_k,
-          .tile_m = plan_.tile_m,
-          .tile_n = plan_.tile_n,
-          .stages = plan_.stages};
+  const bool hopper = plan_.kernel == Kernel::hopper;
+  return {
+      .kind = hopper ? KernelSpec::Kind::hopper : KernelSpec::Kind::tiled,
+      .input = problem_.a.type,
+      .sum = hopper || plan_.fma != 0 ? wide_sum_of(problem_.a.type) : sum_of(target_, problem_),
+      .result = hopper ? problem_.d.type : Type::f32,
+      .dense_k_a = inputs_[0].along_k,
+      .dense_k_b = inputs_[1].along_k,
+      .tile_m = plan_.tile_m,
+      .tile_n = plan_.tile_n,
+      .tile_k = plan_.tile_k,
+      .waves_m = plan_.waves_m,
+      .waves_n = plan_.waves_n,
+      .stages = plan_.stages,
+      .fma = plan_.fma != 0,
+      .gathers = plan_.gather != 0};
 }
 
 KernelSpec Program::reduce_kernel() const {
-  return {.kind = KernelSpec::Kind::reduce, .result = problem_.d.type};
+  return {.kind = KernelSpec::Kind::reduce, .sum = wide_sum_of(problem_.a.type)};
 }
 
 Inputs Program::pack(Context& context, char* scratch, cuda::Stream stream) const {
@@ -96,8 +112,9 @@ Inputs Program::pack(Context& context, char* scratch, cuda::Stream stream) const
   Arguments arguments{};
   u32 jobs = 0;
   u32 most_vectors = 0;
-  for (Lines& input : inputs) {
-    if (!packs(input)) continue;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (!packed_[i]) continue;
+    Lines& input = inputs[i];
     const Lines target = input.packed(scratch);
     const int bytes = bytes_of(input.operand.type);
     const u32 vectors = count(input.packed_bytes() / 16);
@@ -121,13 +138,27 @@ Inputs Program::pack(Context& context, char* scratch, cuda::Stream stream) const
   return inputs;
 }
 
-void Program::multiply_by_fma(Context& context, const kernels::Output& output,
-                              cuda::Stream stream) const {
-  const kernels::FmaArguments arguments{strided(problem_.a), strided(problem_.b), problem_.k,
-                                        tiling_.schedule(), output};
-  context.launch(
-      {multiply_kernel(), {count(tiling_.jobs()), 1, 1}, kernels::FmaArguments::kThreads},
-      &arguments, stream);
+void Program::multiply_by_tiled(Context& context, const Inputs& inputs,
+                                const kernels::Output& output, cuda::Stream stream) const {
+  const auto along_k = [](const Lines& input) {
+    return strided(input.along_k ? input.operand : input.operand.transposed());
+  };
+  // AMD launches under 2^32 threads. Past that, blocks take several jobs each.
+  constexpr std::int64_t kMaxBlocks = 1 << 21;
+  const u32 blocks =
+      count(tiling_.streams > 0 ? tiling_.streams : std::min(tiling_.jobs(), kMaxBlocks));
+  const kernels::TiledArguments arguments{.a = along_k(inputs[0]),
+                                          .b = along_k(inputs[1]),
+                                          .k = problem_.k,
+                                          .schedule = tiling_.schedule(),
+                                          .output = output,
+                                          .blocks = blocks,
+                                          .stagger = count(plan_.stagger)};
+  context.launch({multiply_kernel(),
+                  {blocks, 1, 1},
+                  plan_.waves_m * plan_.waves_n * target_.wave_size,
+                  multiply_kernel().shared_bytes()},
+                 &arguments, stream);
 }
 
 void Program::multiply_by_hopper(Context& context, const Inputs& inputs,
@@ -144,17 +175,18 @@ void Program::multiply_by_hopper(Context& context, const Inputs& inputs,
   context.launch({.kernel = multiply_kernel(),
                   .grid = {cluster[0], cluster[1], clusters},
                   .threads = shape.threads(),
-                  .shared_bytes = shape.shared_bytes(plan_.stages),
+                  .shared_bytes = multiply_kernel().shared_bytes(),
                   .cluster = cluster},
                  &arguments, stream);
 }
 
 void Program::reduce(Context& context, const kernels::Output& output, cuda::Stream stream) const {
   using Arguments = kernels::ReduceArguments;
-  // Threads team up until each has few enough slices to have them all in flight at once.
-  constexpr int kSlicesPerThread = 4, kMaxTeamBits = 5;
+  // Threads team up until each has few enough parts to have them all in flight at once.
+  constexpr int kPartsPerThread = 4, kMaxTeamBits = 5;
+  const std::int64_t parts = ceil_div(tiling_.steps, tiling_.share());
   u32 team_bits = 0;
-  while (team_bits < kMaxTeamBits && (kSlicesPerThread << team_bits) < tiling_.slices) ++team_bits;
+  while (team_bits < kMaxTeamBits && (kPartsPerThread << team_bits) < parts) ++team_bits;
   const Arguments arguments{.schedule = tiling_.schedule(),
                             .output = output,
                             .tile_m = count(plan_.tile_m),
@@ -162,11 +194,12 @@ void Program::reduce(Context& context, const kernels::Output& output, cuda::Stre
                             .cluster_m = Divisor::of(tiling_.cluster_m),
                             .team_bits = team_bits};
   const std::int64_t elements = std::min<std::int64_t>(problem_.m, plan_.tile_m) * plan_.tile_n;
-  const u32 parts =
+  const u32 pieces =
       count(ceil_div(elements, (Arguments::kThreads >> team_bits) * Arguments::kWidth));
   context.launch({reduce_kernel(),
-                  {count(tiling_.cut()), parts, arguments.schedule.cluster_size()},
-                  Arguments::kThreads},
+                  {count(tiling_.cut()), pieces, arguments.schedule.cluster_size()},
+                  Arguments::kThreads,
+                  reduce_kernel().shared_bytes()},
                  &arguments, stream);
 }
 

@@ -22,22 +22,24 @@ class Program {
   void launch(Context& context, void* workspace, cuda::Stream stream) const;
 
  private:
-  [[nodiscard]] bool packs(const Lines& input) const;
   [[nodiscard]] std::size_t packed_bytes() const;
   [[nodiscard]] std::size_t partial_bytes() const;
   [[nodiscard]] KernelSpec multiply_kernel() const;
   [[nodiscard]] KernelSpec reduce_kernel() const;
 
   Inputs pack(Context& context, char* scratch, cuda::Stream stream) const;
-  void multiply_by_fma(Context& context, const kernels::Output& output, cuda::Stream stream) const;
+  void multiply_by_tiled(Context& context, const Inputs& inputs, const kernels::Output& output,
+                         cuda::Stream stream) const;
   void multiply_by_hopper(Context& context, const Inputs& inputs, const kernels::Output& output,
                           cuda::Stream stream) const;
   void reduce(Context& context, const kernels::Output& output, cuda::Stream stream) const;
 
+  const Target& target_;
   const Problem& problem_;
   Plan plan_;
   Tiling tiling_;
   Inputs inputs_;
+  std::array<bool, 3> packed_;
 };
 
 }  // namespace wavemm::gpu

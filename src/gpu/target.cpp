@@ -15,34 +15,37 @@ struct Row {
   Family family;
   int block_kib, unit_kib;  ///< Shared memory.
   int register_kib;
+  std::array<int, 3> rates;
+  int dram_bytes_per_cycle;
   int units, l2_mib;
   int chiplets = 1;
 };
 
+// Round figures from data sheets. They only rank plans.
 constexpr std::array kRows{
-    Row{"gfx908", Family::cdna, 64, 64, 512, 120, 8},
-    Row{"gfx90a", Family::cdna, 64, 64, 512, 110, 8},
-    Row{"gfx942", Family::cdna, 64, 64, 512, 304, 32, 8},
-    Row{"gfx950", Family::cdna, 160, 160, 512, 256, 32, 8},
-    Row{"gfx1100", Family::rdna3, 64, 128, 768, 48, 6},
-    Row{"gfx1101", Family::rdna3, 64, 128, 768, 30, 4},
-    Row{"gfx1102", Family::rdna3, 64, 128, 512, 16, 2},
-    Row{"gfx1103", Family::rdna3, 64, 128, 512, 6, 2},
-    Row{"gfx1150", Family::rdna3, 64, 128, 512, 8, 2},
-    Row{"gfx1151", Family::rdna3, 64, 128, 768, 20, 2},
-    Row{"gfx1200", Family::rdna4, 64, 128, 768, 16, 4},
-    Row{"gfx1201", Family::rdna4, 64, 128, 768, 32, 8},
-    Row{"sm_80", Family::nvidia, 163, 164, 256, 108, 40},
-    Row{"sm_86", Family::nvidia, 99, 100, 256, 82, 6},
-    Row{"sm_87", Family::nvidia, 163, 164, 256, 16, 4},
-    Row{"sm_89", Family::nvidia, 99, 100, 256, 128, 72},
-    Row{"sm_90", Family::nvidia, 227, 228, 256, 132, 50},
-    Row{"sm_100", Family::nvidia, 227, 228, 256, 148, 126},
-    Row{"sm_120", Family::nvidia, 99, 100, 256, 170, 96},
+    Row{"gfx908", Family::cdna, 64, 64, 512, {512, 128, 32}, 800, 120, 8},
+    Row{"gfx90a", Family::cdna, 64, 64, 512, {512, 128, 128}, 950, 110, 8},
+    Row{"gfx942", Family::cdna, 64, 64, 512, {1024, 128, 128}, 2500, 304, 32, 8},
+    Row{"gfx950", Family::cdna, 160, 160, 512, {2048, 128, 64}, 3300, 256, 32, 8},
+    Row{"gfx1100", Family::rdna3, 64, 128, 768, {512, 128, 4}, 380, 48, 6},
+    Row{"gfx1101", Family::rdna3, 64, 128, 768, {512, 128, 4}, 250, 30, 4},
+    Row{"gfx1102", Family::rdna3, 64, 128, 512, {512, 128, 4}, 110, 16, 2},
+    Row{"gfx1103", Family::rdna3, 64, 128, 512, {512, 128, 4}, 35, 6, 2},
+    Row{"gfx1150", Family::rdna3, 64, 128, 512, {512, 128, 4}, 40, 8, 2},
+    Row{"gfx1151", Family::rdna3, 64, 128, 768, {512, 128, 4}, 90, 20, 2},
+    Row{"gfx1200", Family::rdna4, 64, 128, 768, {1024, 128, 4}, 100, 16, 4},
+    Row{"gfx1201", Family::rdna4, 64, 128, 768, {1024, 128, 4}, 210, 32, 8},
+    Row{"sm_80", Family::nvidia, 163, 164, 256, {1024, 64, 64}, 1400, 108, 40},
+    Row{"sm_86", Family::nvidia, 99, 100, 256, {256, 128, 2}, 550, 82, 6},
+    Row{"sm_87", Family::nvidia, 163, 164, 256, {512, 128, 2}, 150, 16, 4},
+    Row{"sm_89", Family::nvidia, 99, 100, 256, {256, 128, 2}, 400, 128, 72},
+    Row{"sm_90", Family::nvidia, 227, 228, 256, {2048, 128, 128}, 1667, 132, 50},
+    Row{"sm_100", Family::nvidia, 227, 228, 256, {1024, 128, 64}, 4000, 148, 126},
+    Row{"sm_120", Family::nvidia, 99, 100, 256, {256, 128, 2}, 700, 170, 96},
 };
 
-constexpr Row kOtherNvidia{"", Family::nvidia, 99, 100, 256, 64, 8};
-constexpr Row kOtherAmd{"", Family::plain, 64, 64, 256, 40, 4};
+constexpr Row kOtherNvidia{"", Family::nvidia, 99, 100, 256, {256, 128, 2}, 400, 64, 8};
+constexpr Row kOtherAmd{"", Family::plain, 64, 64, 256, {0, 64, 4}, 250, 40, 4};
 constexpr std::size_t kMaxNameBytes = 64;
 
 }  // namespace
@@ -69,6 +72,10 @@ Target Target::parse(std::string_view text) {
                 .shared_bytes_per_unit = row.unit_kib << 10,
                 .registers_per_unit = row.register_kib << 8,
                 .chiplets = row.chiplets,
+                .half_rate = row.rates[0],
+                .f32_rate = row.rates[1],
+                .f64_rate = row.rates[2],
+                .dram_bytes_per_cycle = row.dram_bytes_per_cycle,
                 .typical_units = row.units,
                 .typical_l2_bytes = std::int64_t{row.l2_mib} << 20};
   if (parts[6].matched && !target.is_rdna()) {
@@ -77,6 +84,16 @@ Target Target::parse(std::string_view text) {
   target.wave_size = parts[6].matched || (!nvidia && target.number < 0x1000) ? 64 : 32;
   if (target.is_hopper()) target.processor += "a";
   return target;
+}
+
+bool Target::has_matrix_unit(Type type) const {
+  if (type == Type::f32) return family == Family::cdna;
+  if (type == Type::f64) return is_nvidia() || (family == Family::cdna && number != 0x908);
+  return family != Family::plain;
+}
+
+bool Target::sums_in(Type type) const {
+  return is_rdna() ? bytes_of(type) == 2 : is_nvidia() && type == Type::f16;
 }
 
 std::vector<std::string> Target::known() {

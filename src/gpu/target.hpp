@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/types.hpp"
+
 namespace wavemm::gpu {
 
 /// GPUs with the same matrix instructions. `plain` is any AMD GPU for which wavemm has none.
@@ -28,6 +30,11 @@ struct Target {
   /// Whether waves are wider than the compiler makes them by default.
   [[nodiscard]] bool wide_waves() const { return is_rdna() && wave_size == 64; }
 
+  /// Whether the fragment API has a matrix instruction for the type here.
+  [[nodiscard]] bool has_matrix_unit(Type type) const;
+  /// Whether one of those can also keep its sums in that type.
+  [[nodiscard]] bool sums_in(Type type) const;
+
   /// As parse() takes it back.
   [[nodiscard]] std::string name() const { return processor + (wide_waves() ? ":wave64" : ""); }
 
@@ -39,6 +46,12 @@ struct Target {
   int shared_bytes_per_unit = 0;  ///< A unit is an SM, a CU, or RDNA's pair of CUs (WGP).
   int registers_per_unit = 0;     ///< Of 32 bits, in all lanes together.
   int chiplets = 1;               ///< They take blocks in turn, and each has an L2 of its own.
+
+  /// A unit's multiply-adds in a cycle: on its matrix unit in 16 bits, and in f32 and f64 by the
+  /// fastest means.
+  int half_rate = 0, f32_rate = 0, f64_rate = 0;
+  /// What the best-known card's memory delivers to all units in one of their cycles.
+  int dram_bytes_per_cycle = 0;
 
   /// Of the best-known card, for planning where there is none to ask.
   int typical_units = 0;

@@ -1,29 +1,41 @@
 #include "gpu/tiling.hpp"
 
 #include <algorithm>
+#include <bit>
+
+#include "gpu/tiled_plans.hpp"
 
 namespace wavemm::gpu {
 namespace {
 
 constexpr std::int64_t kMaxCount = (std::int64_t{1} << 31) - (1 << 16);
-constexpr int kFmaBlocksPerMultiprocessor = 2;
+
+std::int64_t whole_patches(const Plan& plan, const Tiling& tiling) {
+  if (plan.stream_k > 0 && tiling.steps > 0) return tiling.patches / plan.stream_k * plan.stream_k;
+  return tiling.slices == 1 ? tiling.patches : tiling.patches / tiling.resident * tiling.resident;
+}
 
 }  // namespace
 
 Tiling::Tiling(const Facts& facts, const Problem& problem, const Plan& plan)
     : cluster_m(std::max(plan.cluster_m, 1)),
       cluster_n(std::max(plan.cluster_n, 1)),
-      resident(plan.kernel == Kernel::fma ? facts.multiprocessors * kFmaBlocksPerMultiprocessor
-                                          : facts.multiprocessors / (cluster_m * cluster_n)),
+      resident(plan.kernel == Kernel::tiled
+                   ? facts.multiprocessors * tiled_blocks_per_unit(facts.target, problem, plan)
+                   : facts.multiprocessors / (cluster_m * cluster_n)),
       patches_m(ceil_div(problem.m, std::int64_t{plan.tile_m} * cluster_m)),
       patches_n(ceil_div(problem.n, std::int64_t{plan.tile_n} * cluster_n)),
       patches(patches_m * patches_n * problem.batches),
       steps(ceil_div(problem.k, plan.tile_k)),
       band(std::min<std::int64_t>(plan.band, patches_m)),
       slices(std::max<std::int64_t>(std::min<std::int64_t>(plan.split_k, steps), 1)),
-      whole(slices == 1 ? patches : patches / resident * resident) {}
+      whole(whole_patches(plan, *this)),
+      streams(whole < patches ? plan.stream_k : 0),
+      chiplets(facts.target.chiplets) {}
 
-bool Tiling::countable() const { return jobs() <= kMaxCount && steps <= kMaxCount; }
+bool Tiling::countable() const {
+  return jobs() <= kMaxCount && steps <= kMaxCount && streams * steps <= kMaxCount;
+}
 
 kernels::Schedule Tiling::schedule() const {
   const auto count = [](std::int64_t value) { return static_cast<kernels::u32>(value); };
@@ -44,7 +56,11 @@ kernels::Schedule Tiling::schedule() const {
           .per_batch = divisor(patches_m * patches_n),
           .per_band = divisor(band * patches_n),
           .band_rows = divisor(band),
-          .last_band_rows = divisor(patches_m % band)};
+          .last_band_rows = divisor(patches_m % band),
+          .streams = count(streams),
+          .share = divisor(share()),
+          .patch_steps = divisor(steps),
+          .chiplet_bits = count(std::countr_zero(count(chiplets)))};
 }
 
 }  // namespace wavemm::gpu

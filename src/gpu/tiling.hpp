@@ -18,12 +18,21 @@ struct Tiling {
   [[nodiscard]] kernels::Schedule schedule() const;
 
   [[nodiscard]] std::int64_t cut() const { return patches - whole; }
-  [[nodiscard]] std::int64_t jobs() const { return whole + cut() * slices; }
+  [[nodiscard]] std::int64_t partial_jobs() const {
+    return streams > 0 ? 2 * streams : cut() * slices;
+  }
+  [[nodiscard]] std::int64_t jobs() const { return whole + partial_jobs(); }
+  /// The most steps that a block takes of the cut patches at a time.
+  [[nodiscard]] std::int64_t share() const {
+    return streams > 0 ? ceil_div(cut() * steps, streams) : ceil_div(steps, slices);
+  }
 
   int cluster_m, cluster_n;
   std::int64_t resident;  ///< Clusters that the GPU runs at once.
   std::int64_t patches_m, patches_n, patches, steps;
   std::int64_t band, slices, whole;
+  std::int64_t streams;
+  int chiplets;
 };
 
 }  // namespace wavemm::gpu

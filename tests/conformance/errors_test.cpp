@@ -161,9 +161,10 @@ TEST_P(Errors, WrongOptions) {
 
 TEST_P(Errors, MalformedPlans) {
   const std::string endless(1 << 20, 'k');
-  for (const char* text : {"", "fast", "kernel=magic", "tile_m=64", "kernel=fma kernel=direct",
-                           "kernel=fma colour=3", "kernel=fma tile_m=-64", "kernel=fma tile_m=64k",
-                           "kernel=fma tile_m=99999999999", "kernel={}%n", endless.c_str()}) {
+  for (const char* text :
+       {"", "fast", "kernel=magic", "tile_m=64", "kernel=tiled kernel=direct",
+        "kernel=tiled colour=3", "kernel=tiled tile_m=-64", "kernel=tiled tile_m=64k",
+        "kernel=tiled tile_m=99999999999", "kernel={}%n", endless.c_str()}) {
     o.plan = text;
     expect_refused("plan");
   }

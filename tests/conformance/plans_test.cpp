@@ -126,7 +126,7 @@ TEST_P(ForeignPlans, OneWithAFieldChangedOrLeftOutIsRightOrRefused) {
 TEST_P(ForeignPlans, OneForAnotherBackEndIsRefused) {
   Trial trial = make_trial(make_case(Family::bf16, kOdd));
   trial.load(kIntegers);
-  trial.use_plan(GetParam() == WAVEMM_BACKEND_CPU ? "kernel=fma" : "kernel=direct");
+  trial.use_plan(GetParam() == WAVEMM_BACKEND_CPU ? "kernel=tiled" : "kernel=direct");
   EXPECT_TRUE(trial.is_refused(WAVEMM_INVALID_ARGUMENT, "plan"));
 }
 

@@ -25,14 +25,14 @@ TEST(Plan, TakesAnyOrderAndSpacing) {
 TEST(Plan, NamesWhatIsWrong) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "one kernel"},
-      {"kernel=fma kernel=hopper", "one kernel"},
+      {"kernel=tiled kernel=hopper", "one kernel"},
       {"kernel=fast", "unknown kernel 'fast'"},
-      {"kernel=fma tile=3", "unknown field 'tile'"},
-      {"kernel=fma band", "'band' is not of the form"},
-      {"kernel=fma band=-1", "band is '-1'"},
-      {"kernel=fma band=2x", "band is '2x'"},
-      {"kernel=fma band=99999999999", "not a positive integer"},
-      {"kernel=fma band=1 band=2", "band is given twice"},
+      {"kernel=tiled tile=3", "unknown field 'tile'"},
+      {"kernel=tiled band", "'band' is not of the form"},
+      {"kernel=tiled band=-1", "band is '-1'"},
+      {"kernel=tiled band=2x", "band is '2x'"},
+      {"kernel=tiled band=99999999999", "not a positive integer"},
+      {"kernel=tiled band=1 band=2", "band is given twice"},
       {std::string(2000, ' '), "longer than"}};
   for (const auto& entry : cases) {
     EXPECT_THAT([&] { parse_plan(entry.first); },

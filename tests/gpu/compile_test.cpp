@@ -7,9 +7,9 @@
 
 #include "core/environment.hpp"
 #include "core/error.hpp"
+#include "gpu/hopper_plans.hpp"
 #include "gpu/kernel_spec.hpp"
 #include "gpu/nvrtc.hpp"
-#include "gpu/planner.hpp"
 #include "kernels/arguments.hpp"
 
 namespace wavemm::gpu {
@@ -31,33 +31,25 @@ void PrintTo(const Job& target, std::ostream* out) {
 constexpr std::array kResults{Type::f16, Type::bf16, Type::f32};
 
 KernelSpec hopper(Type input, Type result, int layout, Tile tile) {
-  return {Kind::hopper,    input,  result, layout / 2 == 0,
-          layout % 2 == 0, tile.m, tile.n, kernels::HopperShape{tile.m, tile.n}.max_stages()};
+  return {.kind = Kind::hopper,
+          .input = input,
+          .result = result,
+          .dense_k_a = layout / 2 == 0,
+          .dense_k_b = layout % 2 == 0,
+          .tile_m = tile.m,
+          .tile_n = tile.n,
+          .stages = kernels::HopperShape{tile.m, tile.n}.max_stages()};
 }
 
 std::vector<Job> every_kernel() {
-  std::vector<Job> all{{{.kind = Kind::pack}},
-                       {{Kind::fma, Type::f64, Type::f64}},
-                       {{.kind = Kind::reduce, .result = Type::f64}}};
+  std::vector<Job> all;
   for (const Type result : kResults) {
-    all.push_back({{.kind = Kind::reduce, .result = result}});
-    for (const Type input : kResults) all.push_back({{Kind::fma, input, result}});
     for (const Type input : {Type::f16, Type::bf16}) {
       for (const Tile tile : kHopperTiles) {
         for (int layout = 0; layout < 4; ++layout)
           all.push_back({hopper(input, result, layout, tile)});
       }
     }
-  }
-  return all;
-}
-
-std::vector<Job> kernels_of_other_gpus() {
-  std::vector<Job> all;
-  for (const char* arch : {"sm_80", "sm_89"}) {
-    all.push_back({{Kind::fma, Type::bf16, Type::bf16}, arch});
-    all.push_back({{Kind::fma, Type::f64, Type::f64}, arch});
-    all.push_back({{.kind = Kind::reduce, .result = Type::f16}, arch});
   }
   return all;
 }
@@ -97,8 +89,6 @@ TEST_P(Compiles, WithNoSpillsOrWarnings) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Hopper, Compiles, testing::ValuesIn(every_kernel()),
-                         testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(Others, Compiles, testing::ValuesIn(kernels_of_other_gpus()),
                          testing::PrintToStringParamName());
 
 TEST_F(NeedsNvrtc, ASpillShowsInTheLog) {

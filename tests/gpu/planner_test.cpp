@@ -42,7 +42,7 @@ TEST(Planner, TakesTheMatrixUnitsWhereThereAreAny) {
   for (const std::int64_t size : {512, 1023, 4096}) {
     const Problem half = packed_problem(size, size, size);
     EXPECT_EQ(ranked_plans(kH100, half)[0].kernel, Kernel::hopper);
-    EXPECT_EQ(ranked_plans(kA100, half)[0].kernel, Kernel::fma);
+    EXPECT_EQ(ranked_plans(kA100, half)[0].kernel, Kernel::tiled);
   }
 }
 

@@ -1,0 +1,101 @@
+// A wave's part of its block's tile.
+#pragma once
+
+#include "kernels/epilogue.cuh"
+#include "kernels/tiled/swizzled.cuh"
+
+namespace wavemm::kernels::tiled {
+
+/// The sums are bands of 16 rows, which need one band of A at a time, and leave one at a time.
+template <class Config>
+class WaveTile {
+  using Input = typename Config::Input;
+  using Sum = sum_t<Input>;
+  static constexpr int kRows = Config::kTileM / Config::kWavesM;
+  static constexpr int kCols = Config::kTileN / Config::kWavesN;
+  static constexpr int kBand = TiledShape::kBandRows, kBands = kRows / kBand;
+
+  template <class Use, int kK, class T>
+  using Fragment = wave::fragment<Use, kBand, kCols, kK, T>;
+  /// The least of k with which a lane loads as widely as it can.
+  static constexpr int kDepth =
+      Fragment<wave::matrix_a, Config::kTileK, Input>::map_type::Atom::kCols;
+
+ public:
+  static constexpr int kSlices = Config::kTileK / kDepth;
+  static_assert(kSlices > 0, "tile_k is less than an instruction's");
+
+  /// One slice of a step, in registers.
+  struct Operands {
+    Fragment<wave::matrix_a, kDepth, Input> a[kBands];
+    Fragment<wave::matrix_b, kDepth, Input> b;
+  };
+
+  WAVEMM_DEVICE WaveTile() {
+    WAVEMM_UNROLL
+    for (auto& band : bands_) wave::fill_fragment(band, 0);
+  }
+
+  template <class StageA, class StageB>
+  WAVEMM_DEVICE static Operands load(Input* a, Input* b, int slice) {
+    Operands operands;
+    const int zero = fresh_zero();
+    StageB{b, zero, {0, origin().col}, {slice * kDepth, 0}}.load(operands.b);
+    WAVEMM_UNROLL
+    for (int i = 0; i < kBands; ++i) {
+      StageA{a, zero, {origin().row, 0}, {i * kBand, slice * kDepth}}.load(operands.a[i]);
+    }
+    return operands;
+  }
+
+  WAVEMM_DEVICE void multiply(const Operands& operands) {
+    WAVEMM_UNROLL
+    for (int i = 0; i < kBands; ++i)
+      wave::mma_sync(bands_[i], operands.a[i], operands.b, bands_[i]);
+  }
+
+  /// Calls `take(place in the block's tile, Run)` for all the sums. They pass through shared
+  /// memory, so that neighbouring lanes get neighbouring runs on any GPU.
+  template <class Take>
+  WAVEMM_DEVICE void drain(void* shared, Take take) const {
+    constexpr int kWidth = 32 / sizeof(Sum), kPerRow = kCols / kWidth;
+    WAVEMM_UNROLL_BY(1)
+    for (int i = 0; i < kBands; ++i) {
+      const Swizzled<Sum, kCols, true, SumSwizzle> band{
+          static_cast<Sum*>(shared) + wave_index() * kBand * kCols, fresh_zero()};
+      // Registers cannot be indexed at run time, and `take` is too long to repeat.
+      WAVEMM_UNROLL
+      for (int j = 0; j < kBands; ++j) {
+        if (i == j)
+          band.store(wave::apply_fragment<Fragment<wave::accumulator, 1, Sum>>(bands_[j]));
+      }
+      wave::synchronize_wave();
+      WAVEMM_UNROLL_BY(1)
+      for (int run = wave::lane_index() + band.zero; run < kBand * kPerRow;
+           run += wave::kWaveSize) {
+        const coordinate at{run / kPerRow, run % kPerRow * kWidth};
+        Run<Sum, kWidth> sums;
+        WAVEMM_UNROLL
+        for (int first = 0; first < kWidth; first += kWidth / 2) {
+          sums.load_piece(first, band.address(at, {0, first}));
+        }
+        take(coordinate{origin().row + i * kBand + at.row, origin().col + at.col}, sums);
+      }
+      wave::synchronize_wave();
+    }
+  }
+
+ private:
+  WAVEMM_DEVICE static int wave_index() {
+    constexpr u32 kWaves = Config::kWavesM * Config::kWavesN;
+    return static_cast<int>(wave::thread_index() / wave::kWaveSize % kWaves);
+  }
+  WAVEMM_DEVICE static coordinate origin() {
+    constexpr int kWavesN = Config::kWavesN;
+    return {wave_index() / kWavesN * kRows, wave_index() % kWavesN * kCols};
+  }
+
+  Fragment<wave::accumulator, 1, typename Config::Sum> bands_[kBands];
+};
+
+}  // namespace wavemm::kernels::tiled

@@ -1,0 +1,118 @@
+// The cost model: a plan's expected time in microseconds, good for ranking and not as a promise.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "gpu/kernel_spec.hpp"
+#include "gpu/lines.hpp"
+#include "gpu/tiling.hpp"
+
+namespace wavemm::gpu {
+
+double hopper_us(const Facts& facts, const Problem& problem, const Plan& plan);
+double tiled_us(const Facts& facts, const Problem& problem, const Plan& plan);
+
+// Fitted to an H100.
+inline constexpr double kCyclesPerUs = 1800;
+inline constexpr double kSplitSectorSurcharge = 0.87;
+inline constexpr double kReduceStartUs = 1.6, kReduceShareOfDram = 0.7;
+inline constexpr double kPackStartUs = 2.4, kPackShareOfDram = 0.467;
+
+inline double real(std::int64_t value) { return static_cast<double>(value); }
+
+/// The time of activities that overlap: the longest, and a little more if others come close.
+template <class... Times>
+double overlapped(Times... times) {
+  const auto square = [](double x) { return x * x; };
+  return std::sqrt(std::sqrt(std::sqrt((square(square(square(times))) + ...))));
+}
+
+/// The costs that do not depend on the kernel that multiplies.
+class Estimate {
+ public:
+  Estimate(const Facts& facts, const Problem& problem, const Plan& plan)
+      : facts_(facts),
+        problem_(problem),
+        plan_(plan),
+        tiling_(facts, problem, plan),
+        d_(lines_of_result(problem, problem.d)),
+        blocks_(tiling_.cluster_m * tiling_.cluster_n),
+        rows_inside_(real(problem.m) / real(tiling_.patches_m * tiling_.cluster_m)),
+        cols_inside_(real(problem.n) / real(tiling_.patches_n * tiling_.cluster_n)) {}
+
+ protected:
+  [[nodiscard]] double tile_elements() const { return real(plan_.tile_m) * plan_.tile_n; }
+  [[nodiscard]] double dram_bytes_per_us() const {
+    return facts_.target.dram_bytes_per_cycle * kCyclesPerUs;
+  }
+
+  // The extent of the patches that are in flight together.
+  [[nodiscard]] double patches_across() const {
+    return std::clamp(real(tiling_.resident) / real(tiling_.band), 1.0, real(tiling_.patches_n));
+  }
+  [[nodiscard]] double patches_down() const {
+    return std::clamp(real(tiling_.resident) / real(tiling_.patches_n), real(tiling_.band),
+                      real(tiling_.patches_m));
+  }
+
+  /// The whole jobs and then the cut ones, each beside their share of the traffic to DRAM.
+  template <class JobCycles>
+  [[nodiscard]] double rounds_us(JobCycles job_cycles) const {
+    const double dram_us_per_patch = dram_bytes() / dram_bytes_per_us() / real(tiling_.patches);
+    const auto phase = [&](std::int64_t patches, std::int64_t jobs, std::int64_t steps, bool cut) {
+      const double active = real(std::min(jobs, tiling_.resident)) * blocks_;
+      const double busy = real(ceil_div(jobs, tiling_.resident)) / kCyclesPerUs *
+                          job_cycles(real(steps), active, cut);
+      const double dram = dram_us_per_patch * real(patches);
+      return std::cbrt(busy * busy * busy + dram * dram * dram);
+    };
+    return phase(tiling_.whole, tiling_.whole, tiling_.steps, false) +
+           phase(tiling_.cut(), tiling_.streams > 0 ? tiling_.streams : tiling_.partial_jobs(),
+                 tiling_.share(), true);
+  }
+
+  [[nodiscard]] double dram_bytes() const {
+    constexpr double kMissRate = 0.6;  // Of a round's inputs, once A and B outgrow L2.
+    const double line_bytes = real(problem_.k) * bytes_of(problem_.a.type);
+    double inputs = real(problem_.m + problem_.n) * line_bytes;
+    const double rounds = real(tiling_.patches_m * tiling_.patches_n) / real(tiling_.resident);
+    if (inputs > facts_.usable_l2_bytes() && rounds > 1) {
+      const double lines = real(tiling_.band) * plan_.tile_m * tiling_.cluster_m +
+                           patches_across() * plan_.tile_n * tiling_.cluster_n;
+      inputs = std::max(inputs, kMissRate * rounds * lines * line_bytes);
+    }
+    const double passes =
+        (problem_.reads_c() ? 2 : 1) + (d_.aligned_to(32) ? 0 : kSplitSectorSurcharge);
+    return real(problem_.batches) *
+           (inputs + passes * real(problem_.m * problem_.n) * bytes_of(problem_.d.type));
+  }
+
+  [[nodiscard]] double pack_us() const {
+    double bytes = 0;
+    const Inputs inputs = inputs_of(problem_);
+    const std::array packed = packed_by(plan_, inputs);
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      bytes += packed[i] ? real(inputs[i].packed_bytes()) : 0;
+    return bytes == 0 ? 0 : kPackStartUs + bytes / (kPackShareOfDram * dram_bytes_per_us());
+  }
+
+  [[nodiscard]] double reduce_us() const {
+    const std::int64_t parts =
+        tiling_.streams > 0 ? tiling_.streams + tiling_.cut() : tiling_.partial_jobs();
+    const double sums = real(parts) * blocks_ * rows_inside_ * cols_inside_;
+    return sums == 0 ? 0
+                     : kReduceStartUs + sums * bytes_of(wide_sum_of(problem_.a.type)) /
+                                            (kReduceShareOfDram * dram_bytes_per_us());
+  }
+
+  const Facts& facts_;
+  const Problem& problem_;
+  const Plan& plan_;
+  Tiling tiling_;
+  Lines d_;
+  double blocks_;                     ///< In a cluster.
+  double rows_inside_, cols_inside_;  ///< Of the average tile.
+};
+
+}  // namespace wavemm::gpu

@@ -1,0 +1,99 @@
+// Rates that are not the hardware's own were fitted to H100 timings of many plans on 580 random
+// problems. They are in cycles of one multiprocessor, unless named otherwise. A row is 128 bytes.
+#include "gpu/estimate.hpp"
+
+namespace wavemm::gpu {
+namespace {
+
+constexpr double kMultiplyAddsPerCycle = 2048;
+
+constexpr double kLoadLatency = 800;
+constexpr double kIssuePerRow = 1.1, kIssuePerStraddlingRow = 3.5;
+constexpr double kLandingPerRow = 1.6;
+constexpr double kL2RowsPerCycle = 31.4, kStraddlingRowWeight = 1.21;
+constexpr double kMostMerged = 1.36, kReadersForHalfOfThat = 3.8;
+constexpr double kZeroFillPerRow = 4.8;
+
+constexpr double kPerJob = 410, kPerJobOfThreeConsumers = 900;
+constexpr double kStorePerElement = 0.065, kLaneStorePerElement = 0.19;
+constexpr double kPartialPerElement = 0.16, kLoadPerElementOfC = 0.01;
+
+constexpr double kHopperStartUs = 1.4, kClusterStartUs = 0.07;
+
+/// What one block's loads of A or B cost at each step.
+struct Feed {
+  /// `readers` clusters need each tile at once, and `peers` blocks of each.
+  Feed(const Lines& given, std::int64_t extent, int tile, int peers, double readers) {
+    const Lines lines = given.mappable() ? given : given.packed(nullptr);
+    const bool straddles = !lines.aligned_to(128);
+    rows = real(std::min<std::int64_t>(lines.along_k ? extent : round_up(extent, 64), tile));
+    issued_rows = rows / peers;
+    issue_cycles = issued_rows * (straddles ? kIssuePerStraddlingRow : kIssuePerRow);
+    // Neighbours' plain requests for a row merge on their way to L2. Multicast ones do not.
+    const double merged =
+        peers == 1 ? kMostMerged * (readers - 1) / (readers + kReadersForHalfOfThat) : 0;
+    l2_rows = real(extent) / real(ceil_div(extent, tile)) / peers *
+              (straddles ? kStraddlingRowWeight : 1) / (1 + merged);
+  }
+
+  double rows, issued_rows, issue_cycles, l2_rows;
+};
+
+class HopperEstimate : public Estimate {
+ public:
+  using Estimate::Estimate;
+
+  [[nodiscard]] double total_us() const {
+    const Feed a(lines_of_a(problem_), problem_.m, plan_.tile_m, plan_.cluster_n, patches_across());
+    const Feed b(lines_of_b(problem_), problem_.n, plan_.tile_n, plan_.cluster_m, patches_down());
+    const double main_us = rounds_us([&](double steps, double active, bool cut) {
+      return job_cycles(a, b, steps, active, cut);
+    });
+    const double last_store_us =
+        kStorePerElement * rows_inside_ * plan_.tile_n * width() / kCyclesPerUs;
+    return kHopperStartUs + (blocks_ > 1 ? kClusterStartUs : 0) + pack_us() +
+           main_us * throttling(main_us) + (tiling_.cut() > 0 ? reduce_us() : last_store_us);
+  }
+
+ private:
+  [[nodiscard]] double mma_step() const {
+    return tile_elements() * plan_.tile_k / kMultiplyAddsPerCycle;
+  }
+  /// The size of D's elements, relative to the 16-bit ones of the fit.
+  [[nodiscard]] double width() const { return bytes_of(problem_.d.type) / 2.0; }
+
+  [[nodiscard]] double job_cycles(const Feed& a, const Feed& b, double steps, double active,
+                                  bool cut) const {
+    const double step = overlapped(
+        mma_step(), a.issue_cycles + b.issue_cycles, kLandingPerRow * (a.rows + b.rows),
+        (a.l2_rows + b.l2_rows) * active / kL2RowsPerCycle, kLoadLatency / (plan_.stages - 1));
+    const double multiply = steps * step + (plan_.tile_m > 128 ? kPerJobOfThreeConsumers : kPerJob);
+    if (cut) return multiply + kPartialPerElement * rows_inside_ * plan_.tile_n;
+
+    const double past_k = real(tiling_.steps) - real(problem_.k) / plan_.tile_k;
+    const double zero_fill = kZeroFillPerRow * past_k * (a.issued_rows + b.issued_rows) * active /
+                             facts_.multiprocessors;
+    const double load_c = problem_.reads_c() ? kLoadPerElementOfC * tile_elements() * width() : 0;
+    const double store = rows_inside_ * cols_inside_ *
+                         (d_.mappable() ? kStorePerElement * width() : kLaneStorePerElement);
+    return overlapped(multiply + zero_fill + load_c, store);
+  }
+
+  /// With busy matrix units the card is at its power limit, and moving data costs clock rate.
+  [[nodiscard]] double throttling(double us) const {
+    constexpr double kBase = 0.2, kPerRowPerCycle = 0.15, kPerReadOfA = 0.03;
+    const double busy = mma_step() * real(tiling_.steps) * real(tiling_.patches) * blocks_ /
+                        (facts_.multiprocessors * kCyclesPerUs * us);
+    const double rows = real(plan_.tile_m) / plan_.cluster_n + real(plan_.tile_n) / plan_.cluster_m;
+    return 1 + busy * busy *
+                   (kBase + kPerRowPerCycle * rows / mma_step() + kPerReadOfA * 256 / plan_.tile_n);
+  }
+};
+
+}  // namespace
+
+double hopper_us(const Facts& facts, const Problem& problem, const Plan& plan) {
+  return HopperEstimate(facts, problem, plan).total_us();
+}
+
+}  // namespace wavemm::gpu

@@ -1,0 +1,28 @@
+// The shapes that the hopper kernel takes. These plans say nothing yet of the schedule.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "core/plan.hpp"
+#include "core/problem.hpp"
+#include "gpu/facts.hpp"
+
+namespace wavemm::gpu {
+
+struct Tile {
+  int m, n;
+  bool operator==(const Tile&) const = default;
+};
+
+/// Each is a kernel to compile for every type and layout, so they are few.
+inline constexpr std::array<Tile, 7> kHopperTiles{
+    {{128, 256}, {192, 192}, {128, 192}, {128, 128}, {64, 192}, {64, 128}, {64, 64}}};
+
+/// None if the kernel does not apply.
+std::vector<Plan> hopper_plans(const Facts& facts, const Problem& problem);
+
+/// Throws unless the plan's shape can be compiled and run. Returns its shape alone.
+Plan checked_hopper_plan(const Facts& facts, const Problem& problem, const Plan& plan);
+
+}  // namespace wavemm::gpu

@@ -1,0 +1,67 @@
+// The hardware's own rates come from Target. The others were fitted to an H100 and serve for every
+// GPU. They are in cycles of one multiprocessor, unless named otherwise.
+#include "gpu/estimate.hpp"
+
+namespace wavemm::gpu {
+namespace {
+
+constexpr double kSharedBytesPerCycle = 128, kL2BytesPerCycle = 32;
+constexpr double kMatrixEfficiency = 0.6, kFmaEfficiency = 0.7;
+constexpr double kLoadLatency = 900, kPerStep = 100;
+constexpr double kPerGatheredElement = 0.12;
+constexpr double kPerJob = 1500, kStorePerElement = 0.15;
+constexpr double kStartUs = 2;
+
+class TiledEstimate : public Estimate {
+ public:
+  using Estimate::Estimate;
+
+  [[nodiscard]] double total_us() const {
+    return kStartUs + pack_us() + reduce_us() +
+           rounds_us([&](double steps, double active, bool cut) {
+             return job_cycles(steps, active, cut);
+           });
+  }
+
+ private:
+  /// Blocks on one multiprocessor share its throughput, and hide each other's waits.
+  [[nodiscard]] double job_cycles(double steps, double active, bool cut) const {
+    const double sharing = std::ceil(active / facts_.multiprocessors);
+    const double jobs = cut && tiling_.streams > 0 ? 2 : 1;
+    const double busy = steps * step_throughput() + jobs * kStorePerElement * tile_elements();
+    const double step_alone =
+        overlapped(step_throughput(), kLoadLatency / std::max(plan_.stages - 1, 1)) + kPerStep;
+    const double alone = busy + steps * (step_alone - step_throughput()) + jobs * kPerJob;
+    return overlapped(sharing * busy, alone);
+  }
+
+  [[nodiscard]] double step_throughput() const {
+    const Target& target = facts_.target;
+    const int bytes = bytes_of(problem_.a.type);
+    const double loaded = real(plan_.tile_m + plan_.tile_n) * plan_.tile_k;
+    const double read_by_waves =
+        real(plan_.tile_m * plan_.waves_n + plan_.tile_n * plan_.waves_m) * plan_.tile_k;
+    // An RDNA unit is two CUs, each with its own shared memory, but RDNA3's lanes read all twice.
+    const double shared_rate = kSharedBytesPerCycle * (target.family == Family::rdna4 ? 2 : 1);
+    const double inside = (rows_inside_ + cols_inside_) * plan_.tile_k;
+    return overlapped(tile_elements() * plan_.tile_k / multiply_adds_per_cycle(),
+                      (loaded + read_by_waves) * bytes / shared_rate,
+                      inside * bytes / kL2BytesPerCycle) +
+           (plan_.gather != 0 ? kPerGatheredElement * loaded : 0);
+  }
+
+  [[nodiscard]] double multiply_adds_per_cycle() const {
+    const Target& target = facts_.target;
+    const int wide_rate = problem_.a.type == Type::f64 ? target.f64_rate : target.f32_rate;
+    if (plan_.fma != 0) return kFmaEfficiency * wide_rate;
+    return kMatrixEfficiency * (bytes_of(problem_.a.type) == 2 ? target.half_rate : wide_rate);
+  }
+};
+
+}  // namespace
+
+double tiled_us(const Facts& facts, const Problem& problem, const Plan& plan) {
+  return TiledEstimate(facts, problem, plan).total_us();
+}
+
+}  // namespace wavemm::gpu
