@@ -56,7 +56,8 @@ const Area& AddressSpace::find_shared_array(std::uintptr_t address, Size bytes, 
   area.shared_offset = (shared_end_ + 15) / 16 * 16;
   shared_end_ = area.shared_offset + area.bytes;
   if (shared_end_ > kSharedOffsets) fail(FaultKind::limit, "uses too many __shared__ arrays");
-  return areas_.emplace_back(area);
+  append(areas_, area);
+  return areas_.back();
 }
 
 void AddressSpace::fail_outside(std::uintptr_t address, Size bytes, Access access) const {

@@ -32,8 +32,6 @@ void BankCounter::open(Target target) {
       services_[static_cast<int>(access)][size] = service_of(target, 4 << size, access);
     }
   }
-  for (auto& log : logs_) log.clear();
-  logged_ = 0;
 }
 
 void BankCounter::count_log(Statistics& statistics) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/address_space.hpp"
+#include "sim/failure.hpp"
 #include "sim/hardware.hpp"
 
 namespace wavemm::sim {
@@ -19,7 +20,11 @@ class BankCounter {
   void log(int lane, const void* code, std::uint32_t offset, int bytes, Access access) {
     const auto instruction = reinterpret_cast<std::uintptr_t>(code) << 8 | bytes << 1 |
                              static_cast<unsigned>(access == Access::write);
-    logs_[lane].push_back({static_cast<std::uint32_t>(instruction), offset});
+    if (logs_[lane].size() == kLongestLog) [[unlikely]] {
+      fail(FaultKind::limit, "has used shared memory {} times without a barrier: does it spin?",
+           kLongestLog);
+    }
+    append(logs_[lane], {static_cast<std::uint32_t>(instruction), offset});
     logged_ |= Lanes{1} << lane;
   }
 
@@ -29,6 +34,8 @@ class BankCounter {
   }
 
  private:
+  static constexpr Size kLongestLog = 1 << 20;
+
   struct Entry {
     std::uint32_t instruction;  ///< The low bits of its address, its size, and whether it writes.
     std::uint32_t offset;

@@ -21,11 +21,8 @@ WAVEMM_SIM_THREAD_LOCAL Index3 wavemm_sim_thread_index, wavemm_sim_block_index,
 #pragma GCC visibility pop
 
 void vfail(FaultKind kind, fmt::string_view format, fmt::format_args args) {
-  // The standard library's code may be the kernel's instrumented copy, so the checks stop first.
-  Block* block = std::exchange(running, {}).block;
-  if (block == nullptr) throw Failure{kind, fmt::vformat(format, args)};
-  block->failure = {kind, fmt::format("thread {} {}", block->thread(), fmt::vformat(format, args))};
-  block->abandon();
+  if (running.block == nullptr) throw Failure{kind, fmt::vformat(format, args)};
+  running.block->abandon(kind, format, args);
 }
 
 void Block::open(const Launch& launch, const Module& module, std::vector<Region> regions) {
@@ -48,14 +45,16 @@ void Block::open(const Launch& launch, const Module& module, std::vector<Region>
       for (unsigned x = 0; x < launch.block.x; ++x) thread_indices_[threads_++] = {x, y, z};
     }
   }
+  if (fibers_ < threads_) create_fibers();
 }
 
 std::byte* Block::stack_of(int thread) const {
-  return stacks_.begin() + (thread + 1) * kStackStride;
+  return stacks_->begin() + (thread + 1) * kStackStride;
 }
 
 void Block::create_fibers() {
-  for (; fibers_ < threads_; ++fibers_) {
+  stacks_.emplace((threads_ + 1) * kStackStride);
+  for (fibers_ = 0; fibers_ < threads_; ++fibers_) {
     const Context fresh =
         fibers::make_fcontext(stack_of(fibers_) + kStackBytes, kStackBytes, lane_main);
     contexts_[fibers_] = fibers::jump_fcontext(fresh, this).fctx;
@@ -65,23 +64,21 @@ void Block::create_fibers() {
 void Block::lane_main(Transfer from) {
   Block& block = *static_cast<Block*>(from.data);
   fibers::jump_fcontext(from.fctx, nullptr);
-  for (;;) {
-    const Launch& launch = *block.launch_;
-    bool threw = false;
-    try {
-      launch.kernel->call(launch.kernel->function, launch.arguments);
-    } catch (...) {
-      threw = true;
-    }
-    if (threw) fail(FaultKind::trap, "throws an exception");
-    block.wait(Operation::exit, 0);
+  for (;;) block.run_lane();
+}
+
+void Block::run_lane() {
+  bool threw = false;
+  try {
+    launch_->kernel->call(launch_->kernel->function, launch_->arguments);
+  } catch (...) {
+    threw = true;
   }
+  if (threw) fail(FaultKind::trap, "throws an exception");
+  wait(Operation::exit, 0);
 }
 
 void Block::run(Index3 index) {
-  create_fibers();
-  // A fault leaves the fibers anywhere, so they count as ready again only after a clean end.
-  const int fibers = std::exchange(fibers_, 0);
   wavemm_sim_block_index = index;
   races.begin_block(target_.wave_size);
   waves_.clear();
@@ -95,7 +92,6 @@ void Block::run(Index3 index) {
     check_barrier();
     races.pass_barrier();
   }
-  fibers_ = fibers;
 }
 
 void Block::run_to_barrier(Wave& wave) {
@@ -104,7 +100,7 @@ void Block::run_to_barrier(Wave& wave) {
     lanes_to_run_ = wave.live & (wave.live - 1);
     ended_lanes_ = 0;
     switch_to(kScheduler, wave.first_thread + std::countr_zero(wave.live));
-    if (failure) throw *std::exchange(failure, std::nullopt);
+    if (failure_) throw Failure(*failure_);
     banks.count(statistics_);
     wave.live &= ~ended_lanes_;
     if (wave.live == 0) return;
@@ -151,9 +147,7 @@ void Block::check_barrier() const {
 }
 
 void Block::wait(Operation operation, int line) {
-  if (!running.owns(__builtin_frame_address(0))) [[unlikely]] {
-    fail(FaultKind::limit, "needs more than {} KiB of stack", kStackBytes / 1024);
-  }
+  if (!running.owns(__builtin_frame_address(0))) fail(FaultKind::limit, "overflows its stack");
   races.leave_lane();
   request().operation = operation;
   request().line = line;
@@ -163,7 +157,13 @@ void Block::wait(Operation operation, int line) {
   switch_to(thread_, others == 0 ? kScheduler : thread_ - lane() + std::countr_zero(others));
 }
 
-void Block::abandon() {
+void Block::abandon(FaultKind kind, fmt::string_view format, fmt::format_args args) {
+  // The standard library's code may be the kernel's instrumented copy, so the checks stop first.
+  const bool overflowed = !std::exchange(running, {}).owns(__builtin_frame_address(0));
+  failure_ = overflowed ? Failure{FaultKind::limit, fmt::format("needs more than {} KiB of stack",
+                                                                kStackBytes / 1024)}
+                        : Failure{kind, fmt::vformat(format, args)};
+  failure_->message.insert(0, fmt::format("thread {} ", thread_));
   switch_to(thread_, kScheduler);
   __builtin_unreachable();
 }

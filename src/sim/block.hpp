@@ -26,7 +26,7 @@ struct Running {
   Size stack_bytes = ~Size{0};
   Block* block = nullptr;
 
-  [[nodiscard]] bool owns(const volatile void* address) const {
+  [[nodiscard]] bool owns(const void* address) const {
     return reinterpret_cast<std::uintptr_t>(address) - stack < stack_bytes;
   }
 };
@@ -39,7 +39,7 @@ class Block {
  public:
   /// To be called on the thread that will call run().
   void open(const Launch& launch, const Module& module, std::vector<Region> regions);
-  /// Throws a Failure.
+  /// Throws a Failure, after which the Block is of no more use.
   void run(Index3 index);
   [[nodiscard]] const Statistics& statistics() const { return statistics_; }
 
@@ -50,12 +50,12 @@ class Block {
   Request& request() { return requests_[thread_]; }
   /// Returns when the request has been carried out.
   void wait(Operation operation, int line);
-  [[noreturn]] void abandon();
+  /// Makes run() throw.
+  [[noreturn]] void abandon(FaultKind kind, fmt::string_view format, fmt::format_args args);
 
   AddressSpace memory;
   RaceDetector races;
   BankCounter banks;
-  std::optional<Failure> failure;
 
  private:
   // The fiber class unwinds a stack to end it, which a kernel's frames may not allow.
@@ -69,6 +69,8 @@ class Block {
   static constexpr Size kStackStride = 2 * kStackBytes + 4096 + 320;
 
   static void lane_main(Transfer from);
+  /// Another host thread may run the next block, so no thread-local address may outlive this call.
+  [[gnu::noinline]] void run_lane();
   [[nodiscard]] std::byte* stack_of(int thread) const;
   void create_fibers();
   void run_to_barrier(Wave& wave);
@@ -77,7 +79,7 @@ class Block {
   /// Leaves the fiber `from`, until another switches back to it.
   void switch_to(int from, int to);
 
-  Mapping stacks_{(kMaxThreads + 2) * kStackStride};
+  std::optional<Mapping> stacks_;
   std::array<Context, kMaxThreads + 1> contexts_{};
   int fibers_ = 0;  ///< So many wait in lane_main for a block.
   std::array<Request, kMaxThreads> requests_{};
@@ -91,6 +93,7 @@ class Block {
   Lanes lanes_to_run_ = 0;
   Lanes ended_lanes_ = 0;
   Statistics statistics_{};
+  std::optional<Failure> failure_;
 };
 
 }  // namespace wavemm::sim

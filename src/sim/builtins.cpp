@@ -3,6 +3,7 @@
 
 #include "sim/access.hpp"
 #include "sim/opcode.hpp"
+#include "sim/vectorised.hpp"
 
 namespace wavemm::sim::detail {
 namespace {
@@ -13,6 +14,11 @@ const Area& locate_shared(const void* pointer, Access access, const char* instru
          instruction, pointer);
   }
   return locate(pointer, 16, 16, access);
+}
+
+void check_row(const void* row, const char* opcode) {
+  const Area& area = locate_shared(row, Access::read, "ldmatrix");
+  check_shared<16>(area, offset_in(area, row), Access::read, opcode);
 }
 
 }  // namespace
@@ -64,10 +70,7 @@ void wavemm_sim_ldmatrix(const char* opcode, unsigned* registers, const void* ro
     fail(FaultKind::unsupported, "gives ldmatrix on line {} registers that are not local variables",
          line.number);
   }
-  if (block.lane() < 8 * parse_ldmatrix(opcode).count) {
-    const Area& area = locate_shared(row, Access::read, "ldmatrix");
-    check_shared<16>(area, offset_in(area, row), Access::read, opcode);
-  }
+  if (block.lane() < 8 * parse_ldmatrix(opcode).count) call_vectorised<check_row>(row, opcode);
   Request& request = block.request();
   request.opcode = opcode;
   request.a = row;

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <new>
 #include <string>
+#include <type_traits>
+#include <vector>
 
 #include "wavemm/sim/runtime.hpp"
 
@@ -21,6 +24,16 @@ template <class... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(FaultKind kind, fmt::format_string<Args...> format,
                                                  Args... args) {
   vfail(kind, format, fmt::make_format_args(args...));
+}
+
+/// push_back for a lane, whose callers may not let an exception pass.
+template <class T>
+void append(std::vector<T>& items, std::type_identity_t<T> item) {
+  try {
+    return items.push_back(std::move(item));
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): fail() would not leave it.
+  }
+  fail(FaultKind::host, "runs the simulator out of memory");
 }
 
 }  // namespace wavemm::sim

@@ -3,16 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <functional>
 #include <limits>
 
 #include "sim/elements.hpp"
 #include "sim/failure.hpp"
-
-#ifdef __x86_64__
-#define WAVEMM_SIM_VECTORISED __attribute__((flatten, target_clones("arch=x86-64-v3", "default")))
-#else
-#define WAVEMM_SIM_VECTORISED
-#endif
+#include "sim/vectorised.hpp"
 
 namespace wavemm::sim {
 namespace {
@@ -28,19 +24,10 @@ union alignas(64) Registers {
   double f64[kMaxElements / 2];
 };
 
-/// Calls `use` with `value` as a constant.
-template <int kFirst, int... kOthers>
-void with_constant(int value, const auto& use) {
-  if constexpr (sizeof...(kOthers) > 0) {
-    if (value != kFirst) return with_constant<kOthers...>(value, use);
-  }
-  use(std::integral_constant<int, kFirst>());
-}
-
 void gather(const Wave& wave, const void* Request::* operand, int lanes, int lane_bytes,
             Registers& registers) {
   const Request* requests = wave.lanes.data();
-  with_constant<32, 16, 8, 4, 64>(lane_bytes, [&](auto bytes) {
+  with_constant<32, 16, 8, 4, 64>(lane_bytes, [=, &registers](auto bytes) {
     for (int lane = 0; lane < lanes; ++lane) {
       std::memcpy(&registers.u8[lane * bytes], requests[lane].*operand, bytes);
     }
@@ -110,7 +97,8 @@ void collect(const T* __restrict matrix, const OperandLayout& layout, T* __restr
 
 /// Adds the products to C in the order of k, with one rounding each.
 template <class T>
-void accumulate(const MatrixInstruction& instruction, const T* a, const T* b, T* c) {
+[[gnu::always_inline]] inline void accumulate(const MatrixInstruction& instruction, const T* a,
+                                              const T* b, T* c) {
   constexpr int kRows = 8;
   constexpr int kColumns = 32 / sizeof(T);
   const int n = instruction.n;
@@ -142,8 +130,9 @@ struct Operands {
   Registers a, b, c;
 };
 
-void multiply_doubles(const MatrixInstruction& instruction, const MatrixLayout& layout,
-                      Operands& operands) {
+[[gnu::always_inline]] inline void multiply_doubles(const MatrixInstruction& instruction,
+                                                    const MatrixLayout& layout,
+                                                    Operands& operands) {
   alignas(64) double a[kMaxElements / 4], b[kMaxElements / 4], c[kMaxElements / 4];
   arrange(operands.a.f64, layout.a, a);
   arrange(operands.b.f64, layout.b, b);
@@ -152,8 +141,8 @@ void multiply_doubles(const MatrixInstruction& instruction, const MatrixLayout& 
   collect(c, layout.c, operands.c.f64);
 }
 
-WAVEMM_SIM_VECTORISED void multiply(const MatrixInstruction& instruction,
-                                    const MatrixLayout& layout, bool flushes, Operands& operands) {
+void multiply(const MatrixInstruction& instruction, const MatrixLayout& layout, bool flushes,
+              Operands& operands) {
   if (instruction.c == Element::f64) return multiply_doubles(instruction, layout, operands);
 
   alignas(64) float a[kMaxElements], b[kMaxElements], c[kMaxElements], values[kMaxElements];
@@ -230,6 +219,10 @@ void MatrixUnit::execute(const MatrixInstruction& instruction, const Wave& wave)
       target_.gfx == 0x90a && (instruction.a == Element::f16 || instruction.a == Element::bf16);
 
   Operands operands;
+  const auto compute = [&] {
+    call_vectorised<multiply>(std::cref(instruction), std::cref(layout), flushes,
+                              std::ref(operands));
+  };
   const int lanes = rdna3 ? target_.wave_size : layout.a.lanes;
   gather(wave, &Request::a, lanes, layout.a.lane_bytes, operands.a);
   gather(wave, &Request::b, lanes, layout.b.lane_bytes, operands.b);
@@ -239,7 +232,7 @@ void MatrixUnit::execute(const MatrixInstruction& instruction, const Wave& wave)
   }
   if (!rdna3 || bits_of(instruction.c) != 16) {
     gather(wave, &Request::c, layout.c.lanes, layout.c.lane_bytes, operands.c);
-    multiply(instruction, layout, flushes, operands);
+    compute();
     return scatter(operands.c, layout.c.lane_bytes, wave);
   }
 
@@ -249,7 +242,7 @@ void MatrixUnit::execute(const MatrixInstruction& instruction, const Wave& wave)
   const int count = instruction.m * instruction.n;
   gather(wave, &Request::c, layout.c.lanes, 2 * layout.c.lane_bytes, halves);
   for (int i = 0; i < count; ++i) operands.c.u16[i] = halves.u16[2 * i + half];
-  multiply(instruction, layout, flushes, operands);
+  compute();
   if ((instruction.flags & detail::kTied) == 0) std::fill_n(halves.u16, 2 * count, 0xffff);
   for (int i = 0; i < count; ++i) halves.u16[2 * i + half] = operands.c.u16[i];
   scatter(halves, 2 * layout.c.lane_bytes, wave);

@@ -9,7 +9,6 @@ namespace wavemm::sim {
 
 void RaceDetector::begin_block(int wave_size) {
   wave_size_ = wave_size;
-  overwritten_.clear();
   for (Copies& copies : copies_) {
     for (const auto offset : copies.offsets) std::fill_n(&written_[offset], kCopyBytes, 0);
     copies.offsets.clear();
@@ -46,15 +45,15 @@ void RaceDetector::begin_step() {
 void RaceDetector::start_copy(const Area& area, Size offset, int thread) {
   const Size at = area.shared_offset + offset;
   if (!may_write<kCopyBytes>(at)) check_slowly(area, offset, kCopyBytes, "copies into", Kind::copy);
-  if (std::cmp_less_equal(copies_.size(), thread)) copies_.resize(thread + 1);
-  copies_[thread].offsets.push_back(at);
+  while (std::cmp_less_equal(copies_.size(), thread)) append(copies_, {});
+  append(copies_[thread].offsets, at);
   std::fill_n(&written_[at], kCopyBytes, kCopying + thread);
 }
 
 void RaceDetector::commit_copies(int thread) {
   if (std::cmp_less_equal(copies_.size(), thread)) return;
   auto& [offsets, groups] = copies_[thread];
-  groups.push_back(offsets.size() - std::reduce(groups.begin(), groups.end()));
+  append(groups, offsets.size() - std::reduce(groups.begin(), groups.end()));
 }
 
 void RaceDetector::await_copies(int thread, int pending_groups) {
@@ -92,7 +91,7 @@ void RaceDetector::check_slowly(const Area& area, Size offset, int bytes, const 
     if (clock_.follows(written)) continue;
     if (kind != Kind::write) race(written, "wrote");
     const auto* place = reinterpret_cast<const std::byte*>(area.begin + byte);
-    overwritten_.push_back({area.name, byte, place, *place, written});
+    append(overwritten_, {area.name, byte, place, *place, written});
   }
 }
 

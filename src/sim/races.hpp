@@ -100,7 +100,8 @@ class RaceDetector {
     return right != 0;
   }
 
-  void check_slowly(const Area& area, Size offset, int bytes, const char* verb, Kind kind);
+  [[gnu::noinline]] void check_slowly(const Area& area, Size offset, int bytes, const char* verb,
+                                      Kind kind);
   void check_overwritten();
   [[nodiscard]] int thread_of(Stamp stamp) const;
   [[nodiscard]] const char* missing_barrier(Stamp stamp) const;

@@ -2,8 +2,9 @@
  * Shows the simulator every access that this translation unit makes.
  *
  * The flags make the compiler call a sanitizer before each access: GCC's for threads, and Clang's
- * for addresses, since each one's other sanitizer leaves some out. The assembler then renames those
- * calls, so no sanitizer's runtime is linked, and one that the host has is not disturbed.
+ * for addresses, since each one's other sanitizer leaves some out. Two checks of undefined
+ * behaviour forestall the host's own signals. The assembler then renames those calls, so no
+ * sanitizer's runtime is linked, and one that the host has is not disturbed.
  */
 #pragma once
 
@@ -28,6 +29,8 @@ asm(R"(
   .set memmove, wavemm_sim_memmove
   .set memset, wavemm_sim_memset
   .set __assert_fail, wavemm_sim_assert_fail
+  .set __ubsan_handle_type_mismatch_v1, wavemm_sim_misaligned
+  .set __ubsan_handle_divrem_overflow, wavemm_sim_bad_division
 )");
 
 #ifdef __clang__
