@@ -1,17 +1,19 @@
 # Short names for the CMake presets. Each target first installs whatever it lacks.
 JOBS ?= $(shell nproc)
 
-# These two are expanded late, when scripts/setup.sh has run.
+# These are expanded late, when scripts/setup.sh has run.
 COMPILER = $(if $(shell scripts/setup.sh needs-gcc-12 && echo yes),CXX=g++-12)
 FETCHED_NVRTC = $(foreach file,$(shell ls build/nvrtc/libnvrtc.so.* 2>/dev/null),\
                   WAVEMM_NVRTC="$$PWD/$(file)")
+FETCHED_HIPRTC = $(if $(shell ls build/rocm/complete 2>/dev/null),\
+                   WAVEMM_HIPRTC="$$PWD/build/rocm/lib/libhiprtc.so")
 
 configure = $(COMPILER) cmake --preset $(1) --log-level=WARNING
 build = $(call configure,$(1)) && cmake --build --preset $(1) -j $(JOBS) $(2)
-ctest = $(FETCHED_NVRTC) ctest --preset $(1) -j $(or $(2),$(JOBS))
+ctest = $(FETCHED_NVRTC) $(FETCHED_HIPRTC) ctest --preset $(1) -j $(or $(2),$(JOBS))
 
 VARIANTS = test-asan test-tsan test-clang
-.PHONY: all run test test-full test-slow $(VARIANTS) test-no-toolkit lint setup clean
+.PHONY: all run test test-full test-slow $(VARIANTS) test-no-toolkit lint setup test-setup clean
 .NOTPARALLEL:
 
 all: setup
@@ -20,18 +22,18 @@ all: setup
 run: all
 	build/wavemm-bench --yaml bench/demo.yaml --verify
 
-test: setup
+test: test-setup
 	$(call build,release)
 	$(call ctest,release)
 
 test-full: test test-slow test-no-toolkit $(VARIANTS)
 
 # One at a time, for each may need most of the memory.
-test-slow: setup
+test-slow: test-setup
 	$(call build,release)
 	$(call ctest,slow,1)
 
-$(VARIANTS): test-%: setup
+$(VARIANTS): test-%: test-setup
 	$(if $(filter clang,$*),scripts/setup.sh clang)
 	$(call build,$*)
 	$(call ctest,$*)
@@ -42,12 +44,15 @@ test-no-toolkit: setup
 	build/no-toolkit/wavemm-bench --info
 
 # clang-tidy reads the release build's compile commands and generated files.
-lint: all
+lint: test-setup all
 	scripts/setup.sh lint
 	JOBS=$(JOBS) scripts/lint.sh
 
 setup:
 	@scripts/setup.sh build
+
+test-setup: setup
+	@scripts/setup.sh amd
 
 clean:
 	rm -rf build

@@ -10,7 +10,8 @@ std::unique_ptr<Device> open_device(const DeviceInfo& info) {
     case WAVEMM_BACKEND_CPU:
       return open_cpu_device(info);
     case WAVEMM_BACKEND_CUDA:
-      return open_cuda_device(info);
+    case WAVEMM_BACKEND_HIP:
+      return open_gpu_device(info);
     default:
       fail(WAVEMM_UNSUPPORTED, "the harness cannot drive the back end of {}", info.name);
   }

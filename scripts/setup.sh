@@ -74,6 +74,48 @@ provide_nvrtc() {
   mv "$staging" build/nvrtc
 }
 
+# hipRTC compiles AMD's kernels with no GPU. A machine with an AMD GPU has ROCm's own.
+provide_hiprtc() {
+  [[ -z ${CI:-} || -n ${WAVEMM_HIPRTC:-} || -e build/rocm/complete ]] && return
+  echo "Fetching hipRTC"
+  rm -rf build/rocm
+  micromamba create --quiet --yes --prefix "$PWD/build/rocm" --channel conda-forge \
+    hip-runtime-amd=6.3.3 rocm-device-libs
+  touch build/rocm/complete
+}
+
+# HIP's headers and device libraries, from Debian testing on this machine's mirror. They are only
+# unpacked, and apt keeps that suite's signed lists apart from the system's.
+provide_hip_headers() {
+  [[ -e build/hip || -e ${ROCM_PATH:-/opt/rocm}/include/hip/hip_runtime_api.h ]] && return
+  local mirror staging=$PWD/build/hip-staging
+  # shellcheck disable=SC2016 # apt expands it.
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p) || return
+  [[ -n $mirror ]] || return
+  echo "Fetching HIP's headers"
+  rm -rf "$staging"
+  mkdir -p "$staging/lists/partial"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror testing main" \
+    >"$staging/sources.list"
+  local apart=(-qq -o "Dir::Etc::SourceList=$staging/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$staging/lists" -o "Dir::Cache=$staging" -o Acquire::Languages=none
+    -o "APT::Sandbox::User=$(id -un)")
+  apt-get "${apart[@]}" update &&
+    (cd "$staging" && apt-get "${apart[@]}" download libamdhip64-dev '?name(^rocm-device-libs)') &&
+    printf '%s\0' "$staging"/*.deb | xargs -0 -I DEB dpkg-deb --extract DEB "$staging/root" &&
+    mv "$staging/root/usr" build/hip && rm -rf "$staging"
+}
+
+# What the tests of AMD targets use. Outside CI they skip for whatever cannot be had.
+provide_amd_tools() {
+  need clang-22 command -v clang++-22
+  need lld-22 command -v ld.lld-22
+  need llvm-22 command -v llvm-objdump-22
+  if [[ -n ${CI:-} ]] || apt-cache show clang-22 >/dev/null 2>&1; then install_missing; fi
+  provide_hiprtc
+  provide_hip_headers || [[ -z ${CI:-} ]]
+}
+
 case ${1:-} in
   build)
     need g++ command -v "${CXX:-c++}"
@@ -92,6 +134,7 @@ case ${1:-} in
     install_missing
     provide_nvrtc
     ;;
+  amd) provide_amd_tools ;;
   clang)
     need clang-22 command -v clang++-22
     install_missing
@@ -107,7 +150,7 @@ case ${1:-} in
     ;;
   needs-gcc-12) needs_gcc_12 ;;
   *)
-    echo "usage: $0 build|clang|lint|python-lint|needs-gcc-12" >&2
+    echo "usage: $0 build|amd|clang|lint|python-lint|needs-gcc-12" >&2
     exit 2
     ;;
 esac

@@ -22,7 +22,7 @@ endfunction()
 # Programs that open vendor libraries themselves link this part too.
 wavemm_add_part(loader core/shared_library.cpp)
 wavemm_add_part(core core/log.cpp core/overlap.cpp core/plan.cpp core/plan_cache.cpp core/problem.cpp)
-wavemm_add_part(api api/backends.cpp api/c_api.cpp api/call.cpp)
+wavemm_add_part(api api/backends.cpp api/c_api.cpp api/call.cpp api/compile.cpp)
 target_compile_definitions(wavemm_api PRIVATE WAVEMM_VERSION="${PROJECT_VERSION}")
 add_subdirectory(cpu)
 add_subdirectory(gpu)

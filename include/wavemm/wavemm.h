@@ -56,8 +56,8 @@ typedef struct wavemm_matrix {
   int64_t row_stride, col_stride, batch_stride;
 } wavemm_matrix;
 
-/** D = alpha * A * B + beta * C. A and B share a type, and so do C and D. Sums are taken in f32,
- * or in f64 for f64. Start from wavemm_product(). */
+/** D = alpha * A * B + beta * C. A and B share a type, and so do C and D.
+ * Start from wavemm_product(). */
 typedef struct wavemm_problem {
   size_t size;
   wavemm_matrix a; /**< m x k. Not read if alpha is 0. */
@@ -65,17 +65,24 @@ typedef struct wavemm_problem {
   wavemm_matrix c; /**< m x n. Ignored if beta is 0. May be exactly D. */
   wavemm_matrix d; /**< m x n. The only memory that is written. */
   double alpha, beta;
+  /** 0 takes sums in f32, or in f64 for f64. The 16-bit type of A and B permits sums in that type,
+   * which some GPUs take faster. They are far less accurate, and in f16 overflow past 65504. */
+  wavemm_type sum_type;
 } wavemm_problem;
 
 /** How to run a problem. Zero is the default of every field but `size`. */
 typedef struct wavemm_options {
   size_t size;
   wavemm_backend backend;
-  void* stream; /**< A cudaStream_t. GPU calls are queued on it; CPU calls finish before return. */
+  /** A cudaStream_t or hipStream_t. GPU calls are queued on it; CPU calls finish before return. */
+  void* stream;
   /** GPU scratch memory. If set, the call allocates none and picks a plan that fits. */
   void* workspace;
   size_t workspace_bytes;
   const char* plan; /**< A plan from wavemm_list_plans(), in place of the default. */
+  /** A GPU architecture, such as "gfx1100", "gfx1201:wave64", "gfx942:xnack-" or "sm_80": what
+   * wavemm_compile() compiles for and WAVEMM_BACKEND_SIM simulates. A real device must be one. */
+  const char* arch;
 } wavemm_options;
 
 /** One way to run a problem. */
@@ -85,14 +92,27 @@ typedef struct wavemm_plan_info {
   size_t workspace_bytes; /**< The workspace that this plan needs. */
 } wavemm_plan_info;
 
+/** A compiled GPU kernel. */
+typedef struct wavemm_kernel_info {
+  size_t size;
+  const char* name;
+  const void* code; /**< An ELF file: a cubin, or an AMD code object. */
+  size_t code_bytes;
+  int32_t vector_registers;  /**< For each thread. Includes CDNA's accumulation registers. */
+  int32_t scalar_registers;  /**< For each wave. 0 on NVIDIA. */
+  int32_t spilled_registers; /**< Vector ones. 0 on NVIDIA, where spills show as scratch alone. */
+  int32_t scratch_bytes;     /**< For each thread's spills and stack, in global memory. */
+  int32_t shared_bytes;      /**< For each block: static, and the most that a launch adds. */
+} wavemm_kernel_info;
+
 typedef struct wavemm_device_info {
   size_t size;
   wavemm_backend backend;
   int32_t index;    /**< The device's number within its back end. */
   const char* name; /**< "NVIDIA H100 80GB HBM3" */
-  const char* arch; /**< "sm_90a", "avx512" */
+  const char* arch; /**< "sm_90a", "gfx942:sramecc+:xnack-", "avx512" */
   size_t memory_bytes;
-  int32_t units; /**< Multiprocessors, or CPU threads. */
+  int32_t units; /**< Multiprocessors, compute units (on RDNA, pairs of them), or CPU threads. */
   /** If not 0, the matrix units add 16-bit products this many at a time and round each partial sum
    * toward zero, not to nearest. */
   int32_t truncating_sum_step;
@@ -105,6 +125,14 @@ WAVEMM_API wavemm_status wavemm_matmul(const wavemm_problem* problem,
 /** Does the one-time work of wavemm_matmul(), such as compiling kernels, and touches no operand. */
 WAVEMM_API wavemm_status wavemm_prepare(const wavemm_problem* problem,
                                         const wavemm_options* options);
+
+/** Compiles a call's kernels for the best-known card of `options->arch`, with no GPU or driver, and
+ * leaves them in the disk cache. Calls `visit`, unless it is NULL, with each; the info is valid
+ * during the visit. Pointers count only by their alignment, and may be NULL. */
+WAVEMM_API wavemm_status wavemm_compile(const wavemm_problem* problem,
+                                        const wavemm_options* options,
+                                        void (*visit)(const wavemm_kernel_info*, void* user),
+                                        void* user);
 
 /** Calls `visit` with each plan that wavemm_matmul() accepts for these arguments, the one that it
  * would use first. An empty D has none. The info is valid during the visit. */
@@ -144,7 +172,7 @@ static inline wavemm_matrix wavemm_col_major(const void* data, wavemm_type type,
 
 /** D = A * B. C starts as D, so setting `beta` accumulates in place. */
 static inline wavemm_problem wavemm_product(wavemm_matrix a, wavemm_matrix b, wavemm_matrix d) {
-  const wavemm_problem problem = {sizeof(wavemm_problem), a, b, d, d, 1.0, 0.0};
+  const wavemm_problem problem = {sizeof(wavemm_problem), a, b, d, d, 1.0, 0.0, 0};
   return problem;
 }
 

@@ -15,9 +15,10 @@
 #include <type_traits>
 #include <vector>
 
-// NOLINTBEGIN(bugprone-reserved-identifier): CUDA's names.
+// NOLINTBEGIN(bugprone-reserved-identifier): the vendors' names.
 struct __half;
 struct __nv_bfloat16;
+struct __hip_bfloat16;
 // NOLINTEND(bugprone-reserved-identifier)
 
 namespace wavemm {
@@ -57,6 +58,8 @@ template <>
 inline constexpr wavemm_type type_of<__half> = WAVEMM_F16;
 template <>
 inline constexpr wavemm_type type_of<__nv_bfloat16> = WAVEMM_BF16;
+template <>
+inline constexpr wavemm_type type_of<__hip_bfloat16> = WAVEMM_BF16;
 
 template <class T>
 concept Element = type_of<std::remove_const_t<T>> != 0;
@@ -108,6 +111,8 @@ struct Options {
   void* workspace = nullptr;
   std::size_t workspace_bytes = 0;
   const char* plan = nullptr;
+  wavemm_type sum_type = 0;
+  const char* arch = nullptr;
 };
 
 /// See wavemm_plan_info.
@@ -117,6 +122,23 @@ struct PlanInfo {
 
   std::string text;
   std::size_t workspace_bytes;
+};
+
+/// See wavemm_kernel_info.
+struct KernelInfo {
+  explicit KernelInfo(const wavemm_kernel_info& info)
+      : name(info.name),
+        code(static_cast<const char*>(info.code), info.code_bytes),
+        vector_registers(info.vector_registers),
+        scalar_registers(info.scalar_registers),
+        spilled_registers(info.spilled_registers),
+        scratch_bytes(info.scratch_bytes),
+        shared_bytes(info.shared_bytes) {}
+
+  std::string name;
+  std::string code;
+  int vector_registers, scalar_registers, spilled_registers;
+  int scratch_bytes, shared_bytes;
 };
 
 /// See wavemm_device_info.
@@ -150,9 +172,9 @@ namespace detail {
 struct Arguments {
   Arguments(const wavemm_matrix& a, const wavemm_matrix& b, const wavemm_matrix& d,
             const Options& o)
-      : problem{sizeof(wavemm_problem), a, b, o.c.value_or(d), d, o.alpha, o.beta},
+      : problem{sizeof(wavemm_problem), a, b, o.c.value_or(d), d, o.alpha, o.beta, o.sum_type},
         options{sizeof(wavemm_options), o.backend, o.stream, o.workspace,
-                o.workspace_bytes,      o.plan} {}
+                o.workspace_bytes,      o.plan,    o.arch} {}
 
   wavemm_problem problem;
   wavemm_options options;
@@ -179,6 +201,15 @@ inline void prepare(const wavemm_matrix& a, const wavemm_matrix& b, const wavemm
                     const Options& options = {}) {
   const detail::Arguments call(a, b, d, options);
   check(wavemm_prepare(&call.problem, &call.options));
+}
+
+/// See wavemm_compile().
+inline std::vector<KernelInfo> compile(const wavemm_matrix& a, const wavemm_matrix& b,
+                                       const wavemm_matrix& d, const Options& options) {
+  const detail::Arguments call(a, b, d, options);
+  std::vector<KernelInfo> found;
+  check(wavemm_compile(&call.problem, &call.options, detail::append<KernelInfo>, &found));
+  return found;
 }
 
 /// See wavemm_list_plans().

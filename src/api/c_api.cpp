@@ -1,12 +1,17 @@
 // The exported functions: exceptions become statuses here.
+#include <fmt/ranges.h>
 #include <wavemm/wavemm.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstring>
 #include <new>
+#include <span>
 
 #include "api/backends.hpp"
 #include "api/call.hpp"
+#include "api/compile.hpp"
 #include "core/error.hpp"
 
 namespace wavemm {
@@ -40,19 +45,52 @@ T* not_null(T* pointer, const char* name) {
   return pointer;
 }
 
-template <class Struct>
-const Struct& sized(const Struct* argument, const char* name) {
-  if (not_null(argument, name)->size != sizeof(Struct)) {
-    fail(WAVEMM_INVALID_ARGUMENT, "{0}.size is {1}, but sizeof(wavemm_{0}) is {2} in wavemm {3}",
-         name, argument->size, sizeof(Struct), WAVEMM_VERSION);
-  }
-  return *argument;
-}
+/// The sizes of a struct in earlier releases.
+constexpr std::array kEarlierProblemSizes{offsetof(wavemm_problem, sum_type)};
+constexpr std::array kEarlierOptionsSizes{offsetof(wavemm_options, arch)};
 
-Call call_of(const wavemm_problem* problem, const wavemm_options* options) {
-  static constexpr wavemm_options kDefaults{};
-  return {sized(problem, "problem"), options != nullptr ? sized(options, "options") : kDefaults};
-}
+/// The caller's struct, whole: one of an earlier release is copied, and the fields it lacks are 0.
+template <class Struct>
+class Sized {
+ public:
+  Sized(const Struct* given, const char* name, std::span<const std::size_t> earlier_sizes)
+      : whole_(not_null(given, name)) {
+    const std::size_t size = given->size;
+    if (size == sizeof(Struct)) [[likely]]
+      return;
+    if (std::ranges::find(earlier_sizes, size) == earlier_sizes.end()) {
+      fail(WAVEMM_INVALID_ARGUMENT,
+           "{0}.size is {1}, but sizeof(wavemm_{0}) is {2} in wavemm {3}, and was {4} before", name,
+           size, sizeof(Struct), WAVEMM_VERSION, fmt::join(earlier_sizes, " or "));
+    }
+    copy_ = {};
+    std::memcpy(&copy_, given, size);
+    whole_ = &copy_;
+  }
+  Sized(const Sized&) = delete;
+  Sized& operator=(const Sized&) = delete;
+
+  const Struct& operator*() const { return *whole_; }
+
+ private:
+  const Struct* whole_;
+  Struct copy_;
+};
+
+struct Arguments {
+  static constexpr wavemm_options kDefaults{.size = sizeof(wavemm_options)};
+
+  Arguments(const wavemm_problem* given_problem, const wavemm_options* given_options)
+      : problem(given_problem, "problem", kEarlierProblemSizes),
+        options(given_options != nullptr ? given_options : &kDefaults, "options",
+                kEarlierOptionsSizes) {}
+
+  /// Valid while this is.
+  [[nodiscard]] Call call() const { return {*problem, *options}; }
+
+  Sized<wavemm_problem> problem;
+  Sized<wavemm_options> options;
+};
 
 }  // namespace
 }  // namespace wavemm
@@ -60,18 +98,41 @@ Call call_of(const wavemm_problem* problem, const wavemm_options* options) {
 using namespace wavemm;
 
 wavemm_status wavemm_matmul(const wavemm_problem* problem, const wavemm_options* options) {
-  return guarded([&] { call_of(problem, options).run(); });
+  return guarded([&] { Arguments(problem, options).call().run(); });
 }
 
 wavemm_status wavemm_prepare(const wavemm_problem* problem, const wavemm_options* options) {
-  return guarded([&] { call_of(problem, options).prepare(); });
+  return guarded([&] { Arguments(problem, options).call().prepare(); });
+}
+
+wavemm_status wavemm_compile(const wavemm_problem* problem, const wavemm_options* options,
+                             void (*visit)(const wavemm_kernel_info*, void*), void* user) {
+  return guarded([&] {
+    const Arguments arguments(problem, options);
+    for (const gpu::CompiledKernel& kernel :
+         compile_kernels(*arguments.problem, *arguments.options)) {
+      const gpu::Usage& usage = kernel.usage;
+      const wavemm_kernel_info info{
+          .size = sizeof(info),
+          .name = kernel.name.c_str(),
+          .code = kernel.code.data(),
+          .code_bytes = kernel.code.size(),
+          .vector_registers = usage.vector_registers,
+          .scalar_registers = usage.scalar_registers,
+          .spilled_registers = usage.spilled_registers,
+          .scratch_bytes = usage.scratch_bytes,
+          .shared_bytes = usage.static_shared_bytes + kernel.dynamic_shared_bytes};
+      if (visit != nullptr) visit(&info, user);
+    }
+  });
 }
 
 wavemm_status wavemm_list_plans(const wavemm_problem* problem, const wavemm_options* options,
                                 void (*visit)(const wavemm_plan_info*, void*), void* user) {
   return guarded([&] {
     not_null(visit, "visit");
-    const Call call = call_of(problem, options);
+    const Arguments arguments(problem, options);
+    const Call call = arguments.call();
     for (const Plan& plan : call.plans()) {
       const std::string text = to_string(plan);
       const wavemm_plan_info info{sizeof(info), text.c_str(), call.workspace_bytes(plan)};

@@ -7,11 +7,13 @@
 
 namespace wavemm {
 
-Call::Call(const wavemm_problem& problem, const wavemm_options& options)
+Call::Call(const wavemm_problem& problem, const wavemm_options& options, Device* device)
     : as_given_(checked(problem)),
       problem_(normalised(as_given_)),
       options_(options),
-      device_(problem_.empty() ? nullptr : &device_for(as_given_, options.backend)) {
+      device_(problem_.empty()    ? nullptr
+              : device != nullptr ? device
+                                  : &device_for(as_given_, options)) {
   if (options.workspace == nullptr && options.workspace_bytes != 0) {
     fail(WAVEMM_INVALID_ARGUMENT, "workspace is null, but workspace_bytes is {}",
          options.workspace_bytes);

@@ -9,7 +9,13 @@ namespace wavemm {
 /// The one way from a front door to a back end: check, normalise, find the device, plan.
 class Call {
  public:
-  Call(const wavemm_problem& problem, const wavemm_options& options);
+  /// The device is by default the one that the options and operands lead to.
+  Call(const wavemm_problem& problem, const wavemm_options& options, Device* device = nullptr);
+
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+
+  /// The one that run() takes. The problem must not be empty.
+  [[nodiscard]] Plan plan() const;
 
   void run() const;
   void prepare() const;
@@ -19,7 +25,6 @@ class Call {
   [[nodiscard]] std::size_t workspace_bytes(const Plan& plan) const;
 
  private:
-  [[nodiscard]] Plan plan() const;
   [[nodiscard]] std::size_t workspace_limit() const;
   void run(const Plan& plan) const;
 

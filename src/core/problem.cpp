@@ -16,8 +16,10 @@ template <class... Args>
   fail(WAVEMM_INVALID_ARGUMENT, message, std::forward<Args>(args)...);
 }
 
+bool is_type(wavemm_type type) { return type >= 1 && type <= std::ssize(kTypes); }
+
 void check_fields(const wavemm_matrix& matrix, char name) {
-  if (matrix.type < 1 || matrix.type > std::ssize(kTypes)) {
+  if (!is_type(matrix.type)) {
     reject("{}.type is {}, which is not a wavemm_type", name, matrix.type);
   }
   if (matrix.flags != 0) reject("{}.flags is {}, but must be 0", name, matrix.flags);
@@ -50,6 +52,16 @@ void check_types(Type a, Type b, Type c, Type d) {
     fail(WAVEMM_UNSUPPORTED, "a.type is {} and d.type is {}, but f64 mixes with no other type",
          name_of(a), name_of(d));
   }
+}
+
+bool permits_narrow_sums(wavemm_type sum_type, Type input) {
+  const Type wide = input == Type::f64 ? Type::f64 : Type::f32;
+  if (sum_type == 0 || sum_type == static_cast<wavemm_type>(wide)) return false;
+  if (sum_type == static_cast<wavemm_type>(input)) return true;
+  if (!is_type(sum_type)) reject("sum_type is {}, which is not a wavemm_type", sum_type);
+  fail(WAVEMM_UNSUPPORTED, "sum_type is {}, but products of {} are summed in {}{}",
+       name_of(static_cast<Type>(sum_type)), name_of(input), name_of(wide),
+       input == wide ? "" : fmt::format(" or {}", name_of(input)));
 }
 
 // A leading dimension shorter than the line it steps over is almost always a slip, even on an
@@ -115,7 +127,7 @@ std::string to_string(const Operand& operand) {
 }  // namespace
 
 Problem checked(const wavemm_problem& arguments) {
-  const auto& [size, a, b, c, d, alpha, beta] = arguments;
+  const auto& [size, a, b, c, d, alpha, beta, sum_type] = arguments;
   check_fields(d, 'd');
   check_input(a, 'a', d.rows, a.cols, d.batches);
   check_input(b, 'b', a.cols, d.cols, d.batches);
@@ -134,7 +146,8 @@ Problem checked(const wavemm_problem& arguments) {
                   .c = {.type = output},
                   .d = {.type = output},
                   .alpha = k == 0 ? 0 : alpha,
-                  .beta = beta};
+                  .beta = beta,
+                  .narrow_sums = permits_narrow_sums(sum_type, input)};
   if (problem.empty()) return problem;
 
   const Footprint written = footprint_of(d, 'd');
@@ -161,10 +174,11 @@ Problem normalised(const Problem& problem) {
 }
 
 std::string to_string(const Problem& problem) {
-  return fmt::format("m={} n={} k={} batches={} alpha={} beta={} a={} b={} c={} d={}", problem.m,
-                     problem.n, problem.k, problem.batches, problem.alpha, problem.beta,
-                     to_string(problem.a), to_string(problem.b), to_string(problem.c),
-                     to_string(problem.d));
+  return fmt::format(
+      "m={} n={} k={} batches={} alpha={} beta={} a={} b={} c={} d={}{}", problem.m, problem.n,
+      problem.k, problem.batches, problem.alpha, problem.beta, to_string(problem.a),
+      to_string(problem.b), to_string(problem.c), to_string(problem.d),
+      problem.narrow_sums ? fmt::format(" sum_type={}", name_of(problem.a.type)) : "");
 }
 
 }  // namespace wavemm

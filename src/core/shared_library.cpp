@@ -2,10 +2,21 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
+
+#include <mutex>
 
 #include "core/error.hpp"
 
 namespace wavemm {
+namespace {
+
+/// Whether the text begins like "-1f2e3d4c.so".
+bool is_wheel_hash(std::string_view text) {
+  return text.starts_with('-') && text.find_first_not_of("0123456789abcdef", 1) == text.find('.');
+}
+
+}  // namespace
 
 SharedLibrary::SharedLibrary(std::span<const std::string> names, const std::string& advice)
     : advice_(advice) {
@@ -22,6 +33,8 @@ SharedLibrary::SharedLibrary(std::span<const std::string> names, const std::stri
   fail(WAVEMM_UNAVAILABLE, "{} ({})", advice, first_reason);
 }
 
+bool SharedLibrary::has(const char* symbol) const { return dlsym(handle_, symbol) != nullptr; }
+
 std::string SharedLibrary::path() const {
   const link_map* map = nullptr;
   dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map));
@@ -36,6 +49,40 @@ void* SharedLibrary::address_of(const char* symbol) const {
   void* address = dlsym(handle_, symbol);
   if (address == nullptr) fail(WAVEMM_UNAVAILABLE, "{} ({} lacks {})", advice_, path(), symbol);
   return address;
+}
+
+std::string loaded_library(std::string_view stem) {
+  // A fork during the walk would leave the child's loader locked for ever, so it has to wait.
+  static constinit std::mutex walking;
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    static constinit thread_local int holds = 0;  // A fork just here registers these twice.
+    const auto lock = [] {
+      if (holds++ == 0) walking.lock();
+    };
+    const auto unlock = [] {
+      if (--holds == 0) walking.unlock();
+    };
+    pthread_atfork(lock, unlock, unlock);
+  });
+
+  struct Search {
+    std::string_view stem;
+    std::string found;
+  } search{stem};
+  const auto visit = [](dl_phdr_info* library, std::size_t /*size*/, void* data) {
+    auto& [wanted, found] = *static_cast<Search*>(data);
+    const std::string_view path = library->dlpi_name;
+    const std::string_view name = path.substr(path.rfind('/') + 1);
+    if (!name.starts_with(wanted)) return 0;
+    const std::string_view rest = name.substr(wanted.size());
+    if (!rest.starts_with(".so") && !is_wheel_hash(rest)) return 0;
+    found = path;
+    return 1;
+  };
+  const std::scoped_lock lock(walking);
+  dl_iterate_phdr(visit, &search);
+  return search.found;
 }
 
 std::filesystem::path own_folder() {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace wavemm {
 
@@ -19,6 +20,7 @@ class SharedLibrary {
     function = reinterpret_cast<Function*>(address_of(symbol));
   }
 
+  [[nodiscard]] bool has(const char* symbol) const;
   [[nodiscard]] std::string path() const;
 
   /// Opens another library in this one's folder, if it is there.
@@ -30,6 +32,10 @@ class SharedLibrary {
   void* handle_ = nullptr;
   std::string advice_;
 };
+
+/// The path of a library that the process has loaded, or nothing. `stem` is its file's name without
+/// ".so", a version, or the hash that a Python wheel adds.
+std::string loaded_library(std::string_view stem);
 
 /// The folder of the library or program that holds this code.
 std::filesystem::path own_folder();

@@ -9,9 +9,16 @@ add_custom_command(OUTPUT embedded.cpp
   DEPENDS ${kernel_paths} ${embed_script}
   VERBATIM)
 
-# Programs that call the CUDA driver themselves link this part too.
-wavemm_add_part(cuda_api cuda_api.cpp)
+# Programs that call a GPU's driver themselves link this part too.
+wavemm_add_part(drivers drivers/cuda.cpp drivers/driver.cpp drivers/hip.cpp)
+wavemm_add_part(gpu_runtime
+  absent_device.cpp code_object.cpp device.cpp disk_cache.cpp embedded.cpp kernel_code.cpp
+  compilers/clang.cpp compilers/compiler.cpp compilers/hiprtc.cpp compilers/nvrtc.cpp
+  compilers/rtc.cpp compilers/workshop.cpp
+  drivers/card.cpp drivers/cards.cpp drivers/driver_context.cpp drivers/self_check.cpp)
+find_package(nlohmann_json 3.9 REQUIRED)
+target_link_libraries(wavemm_gpu_runtime PRIVATE nlohmann_json::nlohmann_json)
+
 wavemm_add_part(gpu
-  context.cpp device.cpp devices.cpp disk_cache.cpp embedded.cpp kernel_code.cpp
-  kernel_spec.cpp lines.cpp memory.cpp nvrtc.cpp planner.cpp program.cpp target.cpp tensor_maps.cpp
+  kernel_spec.cpp lines.cpp planner.cpp program.cpp target.cpp tensor_maps.cpp
   tiling.cpp hopper_cost.cpp hopper_plans.cpp tiled_cost.cpp tiled_plans.cpp)

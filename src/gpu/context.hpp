@@ -1,15 +1,13 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <cstddef>
-#include <map>
-#include <mutex>
 
-#include "gpu/cuda_api.hpp"
 #include "gpu/kernel_spec.hpp"
 
 namespace wavemm::gpu {
+
+using Stream = void*;
 
 struct Launch {
   KernelSpec kernel;
@@ -19,35 +17,40 @@ struct Launch {
   std::array<unsigned, 2> cluster{1, 1};
 };
 
-/// What wavemm keeps in one CUDA context: loaded kernels and a pool of scratch memory. The context
-/// must be current while these are called.
+/// Where kernels are loaded and run, and scratch memory comes from. Any thread may call these.
 class Context {
  public:
-  Context(cuda::Ordinal ordinal, std::string arch, bool overlaps_kernels);
+  Context() = default;
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  virtual ~Context() = default;
 
   /// Compiles and loads the kernel, unless that is done.
-  cuda::Function load(const KernelSpec& kernel);
+  virtual void load(const KernelSpec& kernel) = 0;
 
-  void launch(const Launch& launch, const void* arguments, cuda::Stream stream);
+  /// `arguments` points to the kernel's one parameter, and need not outlive the call.
+  virtual void launch(const Launch& launch, const void* arguments, Stream stream) = 0;
 
   /// In stream order. Under graph capture, the graph comes to own the memory.
-  void* allocate(std::size_t bytes, cuda::Stream stream);
-  static void free(void* memory, cuda::Stream stream) noexcept;
+  virtual void* allocate(std::size_t bytes, Stream stream) = 0;
+  virtual void free(void* memory, Stream stream) noexcept = 0;
+};
+
+/// Scratch memory, for the work that is queued on a stream while this lives.
+class Scratch {
+ public:
+  Scratch(Context& context, std::size_t bytes, Stream stream)
+      : context_(context), stream_(stream), data_(context.allocate(bytes, stream)) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() { context_.free(data_, stream_); }
+
+  [[nodiscard]] void* data() const { return data_; }
 
  private:
-  struct Slot {
-    std::mutex loading;
-    std::atomic<cuda::Function> function;
-  };
-
-  cuda::MemoryPool pool();
-
-  cuda::Ordinal ordinal_;
-  std::string arch_;
-  bool overlaps_kernels_;
-  std::mutex mutex_;
-  std::map<KernelSpec, Slot> slots_;
-  cuda::MemoryPool pool_ = nullptr;
+  Context& context_;
+  Stream stream_;
+  void* data_;
 };
 
 }  // namespace wavemm::gpu

@@ -1,44 +1,45 @@
 #pragma once
 
-#include <map>
-#include <mutex>
+#include <functional>
 
 #include "core/device.hpp"
 #include "gpu/context.hpp"
 #include "gpu/facts.hpp"
-#include "gpu/memory.hpp"
 
 namespace wavemm::gpu {
 
-class GpuDevice final : public Device {
+/// Plans products for a GPU, and runs them in the Context that a subclass provides.
+class GpuDevice : public Device {
  public:
-  explicit GpuDevice(cuda::Ordinal ordinal);
+  [[nodiscard]] std::vector<Plan> plans(const Problem& problem) const final;
+  void check(const Problem& problem, const Plan& plan) const final;
+  [[nodiscard]] std::size_t workspace_bytes(const Problem& problem, const Plan& plan) const final;
+  void prepare(const Problem& problem, const Plan& plan) final;
+  void run(const Problem& problem, const Plan& plan, const Resources& resources) final;
+  [[nodiscard]] const DeviceInfo& info() const final { return info_; }
 
-  [[nodiscard]] std::vector<Plan> plans(const Problem& problem) const override;
-  void check(const Problem& problem, const Plan& plan) const override;
-  [[nodiscard]] std::size_t workspace_bytes(const Problem& problem,
-                                            const Plan& plan) const override;
-  void prepare(const Problem& problem, const Plan& plan) override;
-  void run(const Problem& problem, const Plan& plan, const Resources& resources) override;
-  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+  [[nodiscard]] const Target& target() const { return facts_.target; }
 
-  [[nodiscard]] bool supported() const { return facts_.target.supported(); }
-
-  /// Throws unless this GPU's kernels can use the memory. `name` is the argument's.
-  void check_can_reach(const Memory& memory, const char* name) const;
+ protected:
+  /// Takes the back end, index, name and memory from `info`, and the rest from the facts.
+  GpuDevice(const Facts& facts, DeviceInfo info);
 
  private:
-  class Activation;
+  /// Calls `work`, on this thread, with a context that is ready for use.
+  virtual void with_context(const std::function<void(Context&)>& work) const = 0;
 
-  cuda::Context primary_context();
-  Context& state_of(cuda::Context context);
+  /// Throws unless kernels can use the caller's workspace.
+  virtual void check_workspace(const void* /*workspace*/) const {}
 
-  Facts facts_;
+  /// Whether this problem may use matrix instructions. Asked in every call.
+  [[nodiscard]] virtual bool trusts_matrix_unit(const Problem& /*problem*/) const { return true; }
+
+  [[nodiscard]] const Facts& facts_for(const Problem& problem) const {
+    return trusts_matrix_unit(problem) ? facts_ : distrustful_facts_;
+  }
+
+  Facts facts_, distrustful_facts_;
   DeviceInfo info_;
-  std::mutex mutex_;
-  cuda::Context primary_ = nullptr;
-  /// By the driver's id, which is never used twice, as an address is after a device reset.
-  std::map<unsigned long long, Context> contexts_;
 };
 
 }  // namespace wavemm::gpu

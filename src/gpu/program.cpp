@@ -51,7 +51,7 @@ std::size_t Program::workspace_bytes() const {
   return bytes == 0 ? 0 : bytes + kScratchAlignment;
 }
 
-void Program::launch(Context& context, void* workspace, cuda::Stream stream) const {
+void Program::launch(Context& context, void* workspace, Stream stream) const {
   char* scratch = static_cast<char*>(workspace) +
                   -reinterpret_cast<std::uintptr_t>(workspace) % kScratchAlignment;
   const kernels::Output output{.c = strided(problem_.c),
@@ -106,7 +106,7 @@ KernelSpec Program::reduce_kernel() const {
   return {.kind = KernelSpec::Kind::reduce, .sum = wide_sum_of(problem_.a.type)};
 }
 
-Inputs Program::pack(Context& context, char* scratch, cuda::Stream stream) const {
+Inputs Program::pack(Context& context, char* scratch, Stream stream) const {
   using Arguments = kernels::PackArguments;
   Inputs inputs = inputs_;
   Arguments arguments{};
@@ -139,7 +139,7 @@ Inputs Program::pack(Context& context, char* scratch, cuda::Stream stream) const
 }
 
 void Program::multiply_by_tiled(Context& context, const Inputs& inputs,
-                                const kernels::Output& output, cuda::Stream stream) const {
+                                const kernels::Output& output, Stream stream) const {
   const auto along_k = [](const Lines& input) {
     return strided(input.along_k ? input.operand : input.operand.transposed());
   };
@@ -162,7 +162,7 @@ void Program::multiply_by_tiled(Context& context, const Inputs& inputs,
 }
 
 void Program::multiply_by_hopper(Context& context, const Inputs& inputs,
-                                 const kernels::Output& output, cuda::Stream stream) const {
+                                 const kernels::Output& output, Stream stream) const {
   const auto& [a, b, c] = inputs;
   kernels::HopperArguments arguments =
       map_operands({a, b, c, lines_of_result(problem_, problem_.d)}, plan_, tiling_);
@@ -180,7 +180,7 @@ void Program::multiply_by_hopper(Context& context, const Inputs& inputs,
                  &arguments, stream);
 }
 
-void Program::reduce(Context& context, const kernels::Output& output, cuda::Stream stream) const {
+void Program::reduce(Context& context, const kernels::Output& output, Stream stream) const {
   using Arguments = kernels::ReduceArguments;
   // Threads team up until each has few enough parts to have them all in flight at once.
   constexpr int kPartsPerThread = 4, kMaxTeamBits = 5;

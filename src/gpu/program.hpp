@@ -19,7 +19,7 @@ class Program {
   [[nodiscard]] std::vector<KernelSpec> kernels() const;
   [[nodiscard]] std::size_t workspace_bytes() const;
 
-  void launch(Context& context, void* workspace, cuda::Stream stream) const;
+  void launch(Context& context, void* workspace, Stream stream) const;
 
  private:
   [[nodiscard]] std::size_t packed_bytes() const;
@@ -27,12 +27,12 @@ class Program {
   [[nodiscard]] KernelSpec multiply_kernel() const;
   [[nodiscard]] KernelSpec reduce_kernel() const;
 
-  Inputs pack(Context& context, char* scratch, cuda::Stream stream) const;
+  Inputs pack(Context& context, char* scratch, Stream stream) const;
   void multiply_by_tiled(Context& context, const Inputs& inputs, const kernels::Output& output,
-                         cuda::Stream stream) const;
+                         Stream stream) const;
   void multiply_by_hopper(Context& context, const Inputs& inputs, const kernels::Output& output,
-                          cuda::Stream stream) const;
-  void reduce(Context& context, const kernels::Output& output, cuda::Stream stream) const;
+                          Stream stream) const;
+  void reduce(Context& context, const kernels::Output& output, Stream stream) const;
 
   const Target& target_;
   const Problem& problem_;

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "gpu/cuda_api.hpp"
+#include "gpu/drivers/cuda.hpp"
 
 namespace wavemm::gpu {
 namespace {

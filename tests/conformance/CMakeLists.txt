@@ -4,7 +4,7 @@ wavemm_add_tests(conformance NO_DISCOVERY
     plans_test.cpp layouts_test.cpp scaling_test.cpp numerics_test.cpp ordering_test.cpp
     workspace_test.cpp defaults_test.cpp errors_test.cpp sizes_test.cpp sweep_test.cpp
     trial_test.cpp processes_test.cpp cache_test.cpp
-  LIBRARIES wavemm wavemm_harness wavemm_loader)
+  LIBRARIES wavemm wavemm_harness)
 
 # The CPU's quick tests run under each instruction set, and skip under those that it lacks.
 foreach(isa avx512 avx2 portable)

@@ -1,8 +1,8 @@
 // Calls that leave the back end, the stream or the thread's context to the library.
-#include <array>
+#include <algorithm>
 #include <thread>
 
-#include "core/shared_library.hpp"
+#include "harness/gpu_calls.hpp"
 #include "tests/conformance/accumulation.hpp"
 #include "tests/conformance/fixture.hpp"
 
@@ -13,11 +13,8 @@ class Defaults : public OnBackend {
  protected:
   /// Waits for every stream, for the harness has no handle on the default ones.
   static void await_device() {
-    if (GetParam() != WAVEMM_BACKEND_CUDA) return;
-    int (*synchronize)() = nullptr;
-    SharedLibrary(std::array<std::string, 1>{"libcuda.so.1"}, "the NVIDIA driver is missing")
-        .bind(synchronize, "cuCtxSynchronize");
-    ASSERT_EQ(synchronize(), 0);
+    if (std::ranges::count(kGpuBackends, GetParam()) == 0) return;
+    ASSERT_EQ(harness::gpu_calls(GetParam()).await_device(), 0);
   }
 };
 WAVEMM_INSTANTIATE(Defaults, kAllBackends);
@@ -38,11 +35,12 @@ TEST_P(Defaults, AThreadNeedsNoContextOfItsOwn) {
   EXPECT_TRUE(sum.is_right());
 }
 
-using CudaDefaults = Defaults;
-INSTANTIATE_TEST_SUITE_P(, CudaDefaults, testing::Values(WAVEMM_BACKEND_CUDA), backend_name);
+using GpuDefaults = Defaults;
+WAVEMM_INSTANTIATE(GpuDefaults, kGpuBackends);
 
-// cudaStreamPerThread is one handle, but a different stream on each thread.
-TEST_P(CudaDefaults, PerThreadStreamsDoNotShareScratch) {
+// cudaStreamPerThread, like hipStreamPerThread, is one handle, but a different stream on each
+// thread.
+TEST_P(GpuDefaults, PerThreadStreamsDoNotShareScratch) {
   constexpr int kThreads = 4, kCalls = 100;
   constexpr std::uintptr_t kStreamPerThread = 2;
   std::deque<Accumulation> sums;

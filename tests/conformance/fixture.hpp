@@ -1,4 +1,4 @@
-// The fixture that runs each test once for each back end, as Suite.Test/cpu and Suite.Test/cuda.
+// The fixture that runs each test once for each back end, as Suite.Test/cpu, /cuda and /hip.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -14,8 +14,9 @@
 namespace wavemm::conformance {
 
 inline const std::vector<wavemm_backend> kCpuBackends{WAVEMM_BACKEND_CPU};
-inline const std::vector<wavemm_backend> kGpuBackends{WAVEMM_BACKEND_CUDA};
-inline const std::vector<wavemm_backend> kAllBackends{WAVEMM_BACKEND_CPU, WAVEMM_BACKEND_CUDA};
+inline const std::vector<wavemm_backend> kGpuBackends{WAVEMM_BACKEND_CUDA, WAVEMM_BACKEND_HIP};
+inline const std::vector<wavemm_backend> kAllBackends{WAVEMM_BACKEND_CPU, WAVEMM_BACKEND_CUDA,
+                                                      WAVEMM_BACKEND_HIP};
 
 inline const std::vector<Values> kBothWays{kIntegers, kRandom};
 

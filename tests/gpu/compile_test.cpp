@@ -5,12 +5,11 @@
 #include <cstdlib>
 #include <vector>
 
-#include "core/environment.hpp"
 #include "core/error.hpp"
 #include "gpu/hopper_plans.hpp"
 #include "gpu/kernel_spec.hpp"
-#include "gpu/nvrtc.hpp"
 #include "kernels/arguments.hpp"
+#include "tests/gpu/needs.hpp"
 
 namespace wavemm::gpu {
 namespace {
@@ -59,12 +58,7 @@ class NeedsNvrtc : public testing::Test {
   void SetUp() override {
     // NVRTC's own cache would answer without the assembler's report.
     setenv("CUDA_CACHE_DISABLE", "1", 1);
-    try {
-      Nvrtc::get();
-    } catch (const Error& error) {
-      if (environment("WAVEMM_REQUIRE_NVRTC") == "1") throw;
-      GTEST_SKIP() << error.what();
-    }
+    need_compiler("sm_90a");
   }
 };
 
@@ -75,7 +69,7 @@ class Compiles : public NeedsNvrtc, public testing::WithParamInterface<Job> {};
 
 TEST_P(Compiles, WithNoSpillsOrWarnings) {
   const auto& [kernel, arch] = GetParam();
-  const auto [code, log] = Nvrtc::get().compile(kernel.source(), arch);
+  const auto [code, log] = nvrtc().compile(kernel.source(), Target::parse(arch));
   EXPECT_THAT(code, HasSubstr(kernel.name()));
   EXPECT_THAT(log, HasSubstr(kNoLocalMemory));
   EXPECT_THAT(log, Not(HasSubstr("warning")));
@@ -98,13 +92,13 @@ TEST_F(NeedsNvrtc, ASpillShowsInTheLog) {
       for (int i = 0; i < 64; ++i) held[i] = data[i];
       for (int i = 0; i < 64; ++i) data[63 - i] = held[i];
     })";
-  const std::string log = Nvrtc::get().compile(source, "sm_90a").log;
+  const std::string log = nvrtc().compile(source, Target::parse("sm_90a")).log;
   EXPECT_THAT(log, HasSubstr("bytes spill stores"));
   EXPECT_THAT(log, Not(HasSubstr(kNoLocalMemory)));
 }
 
 TEST_F(NeedsNvrtc, AFailureCarriesTheLog) {
-  EXPECT_THAT([] { (void)Nvrtc::get().compile("int x = undeclared_name;", "sm_90a"); },
+  EXPECT_THAT([] { (void)nvrtc().compile("int x = undeclared_name;", Target::parse("sm_90a")); },
               testing::ThrowsMessage<Error>(HasSubstr("undeclared_name")));
 }
 

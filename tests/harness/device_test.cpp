@@ -52,7 +52,8 @@ TEST_P(EachBackend, AGraphRunsOnlyWhenReplayed) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Harness, EachBackend,
-                         testing::Values(WAVEMM_BACKEND_CPU, WAVEMM_BACKEND_CUDA),
+                         testing::Values(WAVEMM_BACKEND_CPU, WAVEMM_BACKEND_CUDA,
+                                         WAVEMM_BACKEND_HIP),
                          [](const auto& test) { return wavemm_backend_name(test.param); });
 
 }  // namespace

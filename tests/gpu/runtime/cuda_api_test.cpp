@@ -1,9 +1,10 @@
 // The library's own declarations of CUDA's driver API, against NVIDIA's header.
-#include "gpu/cuda_api.hpp"
-
 #include <gtest/gtest.h>
 
+#include "gpu/drivers/cuda.hpp"
+#include "harness/gpu_calls.hpp"
 #include "kernels/arguments.hpp"
+#include "tests/gpu/runtime/same_calls.hpp"
 
 #if __has_include(<cuda.h>)
 #include <cuda.h>
@@ -11,16 +12,15 @@
 namespace wavemm::cuda {
 namespace {
 
-/// Both pass in a general register, and have the same width.
-template <class... Ours, class... Theirs>
-constexpr bool same_calls(Result (*)(Ours...), CUresult (*)(Theirs...)) {
-  return ((sizeof(Ours) == sizeof(Theirs)) && ...);  // NOLINT(bugprone-sizeof-expression)
-}
+using namespace gpu;
 
 TEST(CudaApi, FunctionsTakeWhatTheHeaderSays) {
-#define WAVEMM_COMPARE(name, symbol, parameters) \
-  EXPECT_TRUE(same_calls(decltype(Api::name){}, decltype(&(symbol)){})) << #symbol;
-  WAVEMM_CUDA_FUNCTIONS(WAVEMM_COMPARE)
+#define WAVEMM_EXPECT_CUDA_CALL(name, parameters, cuda, hip) \
+  WAVEMM_EXPECT_CALL(name, parameters, cuda)
+  WAVEMM_DRIVER_CALLS(WAVEMM_EXPECT_CUDA_CALL)
+  WAVEMM_HARNESS_CALLS(WAVEMM_EXPECT_CUDA_CALL)
+  WAVEMM_CUDA_CALLS(WAVEMM_EXPECT_CALL)
+  EXPECT_TRUE(same_calls(decltype(harness::GpuCalls::cuda_copy){}, decltype(&cuMemcpyAsync){}));
 }
 
 TEST(CudaApi, ConstantsEqualTheHeaders) {
@@ -37,6 +37,8 @@ TEST(CudaApi, ConstantsEqualTheHeaders) {
       {kMemoryTypeDevice, CU_MEMORYTYPE_DEVICE},
       {kFunctionMaxDynamicSharedBytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES},
       {kCaptureModeRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED},
+      {harness::kCaptureModeGlobal, CU_STREAM_CAPTURE_MODE_GLOBAL},
+      {kStreamNonBlocking, CU_STREAM_NON_BLOCKING},
       {kPoolReleaseThreshold, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD},
       {kAllocationPinned, CU_MEM_ALLOCATION_TYPE_PINNED},
       {kLocationDevice, CU_MEM_LOCATION_TYPE_DEVICE},

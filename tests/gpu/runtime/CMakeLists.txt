@@ -1,0 +1,18 @@
+# Drivers, compilers and the kernel cache.
+wavemm_add_tests(gpu-runtime
+  SOURCES compilers_test.cpp cuda_api_test.cpp disk_cache_test.cpp hip_api_test.cpp
+  LIBRARIES wavemm_internal)
+
+find_package(CUDAToolkit 12 QUIET)
+if(CUDAToolkit_FOUND)
+  target_include_directories(gpu-runtime-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+
+if(NOT WAVEMM_HIP_INCLUDE_DIR)
+  return()
+endif()
+# Without the C++ overloads, each name is the one function that the library exports.
+add_library(hip_headers INTERFACE)
+target_include_directories(hip_headers SYSTEM INTERFACE ${WAVEMM_HIP_INCLUDE_DIR})
+target_compile_definitions(hip_headers INTERFACE __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)
+target_link_libraries(gpu-runtime-tests PRIVATE hip_headers)
