@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
@@ -70,8 +71,10 @@ Usage nvidia_usage(std::string_view code, const std::string& kernel) {
   };
   constexpr std::uint8_t kSized = 4, kStackBytes = 0x12, kRegisters = 0x2f;
 
-  Usage usage{.static_shared_bytes =
-                  static_cast<int>(section_header(code, ".nv.shared." + kernel).sh_size)};
+  // From sm_90 on, the section begins with a part that the system keeps for itself.
+  const int reserved = section_header(code, ".nv.shared.reserved.0").sh_type != SHT_NULL ? 1024 : 0;
+  const auto shared = static_cast<int>(section_header(code, ".nv.shared." + kernel).sh_size);
+  Usage usage{.static_shared_bytes = std::max(shared - reserved, 0)};
   const std::string_view records = section(code, ".nv.info");
   for (std::size_t offset = 0; offset < records.size();) {
     const auto record = read<Record>(records, offset);

@@ -8,11 +8,6 @@
 
 namespace wavemm::gpu {
 
-/// "gfx942", with no features.
-inline std::string bare_processor(const Target& target) {
-  return target.processor.substr(0, target.processor.find(':'));
-}
-
 inline std::vector<std::string> amd_options(const Target& target) {
   std::vector<std::string> options{"--offload-arch=" + target.processor, "-std=c++17", "-O3",
                                    "-nogpuinc"};

@@ -18,6 +18,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// "gfx942", with no features.
+std::string bare_processor(const Target& target) {
+  return target.processor.substr(0, target.processor.find(':'));
+}
+
 std::vector<std::string> options_for(const Target& target) {
   std::vector<std::string> options = amd_options(target);
   // Every ROCm 6 and 7 loads version 5, which is no longer Clang's default.

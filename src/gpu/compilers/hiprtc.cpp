@@ -1,8 +1,6 @@
 // AMD's run-time compiler, and comgr, the library that does its work.
 #include <fmt/ranges.h>
 
-#include <set>
-
 #include "core/environment.hpp"
 #include "core/error.hpp"
 #include "gpu/compilers/amd.hpp"
@@ -33,39 +31,45 @@ SharedLibrary open_comgr(const SharedLibrary& hiprtc) {
   return {names, "hipRTC lacks its libamd_comgr.so: install ROCm's comgr"};
 }
 
-std::set<std::string> processors_of(const SharedLibrary& comgr) {
-  int (*count_of)(std::size_t*) = nullptr;
-  int (*name_of)(std::size_t, const char**) = nullptr;
-  comgr.bind(count_of, "amd_comgr_get_isa_count");
-  comgr.bind(name_of, "amd_comgr_get_isa_name");
-  std::size_t count = 0;
-  count_of(&count);
-  std::set<std::string> processors;
-  for (std::size_t index = 0; index < count; ++index) {
-    const char* isa = "";  // "amdgcn-amd-amdhsa--gfx942"
-    name_of(index, &isa);
-    const std::string name = isa;
-    processors.insert(name.substr(name.rfind('-') + 1));
+class Comgr {
+ public:
+  explicit Comgr(const SharedLibrary& library) {
+    library.bind(create_, "amd_comgr_create_action_info");
+    library.bind(set_isa_, "amd_comgr_action_info_set_isa_name");
+    library.bind(destroy_, "amd_comgr_destroy_action_info");
   }
-  return processors;
-}
+
+  /// Whether it knows the processor, and that with these features.
+  [[nodiscard]] bool accepts(const Target& target) const {
+    Action action = 0;
+    if (create_(&action) != 0) throw std::bad_alloc();
+    const int result = set_isa_(action, ("amdgcn-amd-amdhsa--" + target.processor).c_str());
+    destroy_(action);
+    return result == 0;
+  }
+
+ private:
+  using Action = std::uint64_t;
+
+  int (*create_)(Action*) = nullptr;
+  int (*set_isa_)(Action, const char*) = nullptr;
+  int (*destroy_)(Action) = nullptr;
+};
 
 class Hiprtc final : public Rtc {
  public:
-  explicit Hiprtc(const SharedLibrary& library)
-      : Rtc(library, "hipRTC", "hiprtc", "Code"), path_(library.path()) {
-    const SharedLibrary comgr = open_comgr(library);
-    processors_ = processors_of(comgr);
+  Hiprtc(const SharedLibrary& library, const SharedLibrary& comgr)
+      : Rtc(library, "hipRTC", "hiprtc", "Code"), comgr_(comgr), path_(library.path()) {
     // hiprtcVersion() gives the same number in every release.
     version_ = fmt::format("hiprtc {} comgr {} {}", fingerprint(library), fingerprint(comgr),
                            environment("HIPRTC_COMPILE_OPTIONS_APPEND"));
   }
 
-  /// hipRTC crashes on a processor that is newer than itself.
+  /// hipRTC crashes on a target that comgr refuses.
   void check_knows(const Target& target) const {
-    if (!processors_.contains(bare_processor(target))) {
+    if (!comgr_.accepts(target)) {
       fail(WAVEMM_UNAVAILABLE, "{} does not know {}: install a later ROCm", path_,
-           bare_processor(target));
+           target.processor);
     }
   }
 
@@ -87,14 +91,17 @@ class Hiprtc final : public Rtc {
   }
 
  private:
+  Comgr comgr_;
   std::string path_, version_;
-  std::set<std::string> processors_;
 };
 
 }  // namespace
 
 const Compiler& hiprtc_for(const Target& target) {
-  static const Hiprtc& instance = *new Hiprtc(open_hiprtc());
+  static const Hiprtc& instance = *[] {
+    const SharedLibrary library = open_hiprtc();
+    return new Hiprtc(library, open_comgr(library));
+  }();
   instance.check_knows(target);
   return instance;
 }

@@ -15,6 +15,11 @@
 #define WAVEMM_EXPANDED(name) WAVEMM_TEXT(name)
 
 namespace wavemm::hip {
+
+// The header has templates of this name too. This hides them, if the function is among them.
+using AllocateAsync = hipError_t(void**, size_t, hipMemPool_t, hipStream_t);
+extern decltype(*static_cast<AllocateAsync*>(&::hipMallocFromPoolAsync)) hipMallocFromPoolAsync;
+
 namespace {
 
 using namespace gpu;
