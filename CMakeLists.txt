@@ -29,10 +29,10 @@ if(WAVEMM_BUILD_BENCH)
 endif()
 if(WAVEMM_BUILD_TESTS)
   enable_testing()
-  include(cmake/gpu_program.cmake)
   # Of ROCm 6 or later. scripts/setup.sh unpacks them in build/hip.
   find_path(WAVEMM_HIP_INCLUDE_DIR hip/hip_deprecated.h
     HINTS ${PROJECT_SOURCE_DIR}/build/hip ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES include)
+  include(cmake/gpu_program.cmake)
   add_subdirectory(samples)
   add_subdirectory(tests)
 endif()

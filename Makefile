@@ -12,7 +12,7 @@ configure = $(COMPILER) cmake --preset $(1) --log-level=WARNING
 build = $(call configure,$(1)) && cmake --build --preset $(1) -j $(JOBS) $(2)
 ctest = $(FETCHED_NVRTC) $(FETCHED_HIPRTC) ctest --preset $(1) -j $(or $(2),$(JOBS))
 
-VARIANTS = test-asan test-tsan test-clang
+VARIANTS = test-asan test-tsan test-clang test-hip-programs
 .PHONY: all run test test-full test-slow $(VARIANTS) test-no-toolkit lint setup test-setup clean
 .NOTPARALLEL:
 
@@ -34,7 +34,7 @@ test-slow: test-setup
 	$(call ctest,slow,1)
 
 $(VARIANTS): test-%: test-setup
-	$(if $(filter clang,$*),scripts/setup.sh clang)
+	$(if $(filter clang hip-programs,$*),scripts/setup.sh $*)
 	$(call build,$*)
 	$(call ctest,$*)
 

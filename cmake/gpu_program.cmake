@@ -3,6 +3,8 @@
 set(WAVEMM_CUDA_ARCHS 80 90 CACHE STRING "NVIDIA GPUs to build programs for; the last also as PTX")
 
 find_package(CUDAToolkit 12 QUIET)
+include(${CMAKE_CURRENT_LIST_DIR}/hip_toolchain.cmake)
+add_custom_target(hip-programs)
 
 # Compiles SOURCES with COMPILER (a command and its flags) and links them as the program TARGET.
 # CMake's own CUDA and HIP languages cannot share a source file with a C++ target.
@@ -30,13 +32,14 @@ function(wavemm_add_device_program target)
 endfunction()
 
 # wavemm_add_gpu_program(NAME SOURCES file... [SIMULATE arch...] [LIBRARIES target...]
-#                        [DEFINITIONS macro...])
+#                        [DEFINITIONS macro...] [RUNTIME_COMPILER])
 #
-# Adds NAME-ARCH for each simulated GPU (gfx1201:wave64 gives NAME-gfx1201-wave64), and NAME-cuda
-# where nvcc is installed. Lists them in the variables simulated_programs and device_programs.
-# The sources are C++17, and may include "samples/fragments/gpu.hpp".
+# Adds NAME-ARCH for each simulated GPU (gfx1201:wave64 gives NAME-gfx1201-wave64), NAME-cuda
+# where nvcc is installed, and NAME-hip where there is an AMD GPU to build for. Lists them in the
+# variables simulated_programs and device_programs. The sources are C++17, and may include
+# "samples/fragments/gpu.hpp". RUNTIME_COMPILER links NVRTC or hipRTC.
 function(wavemm_add_gpu_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;SIMULATE;LIBRARIES;DEFINITIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "RUNTIME_COMPILER" "" "SOURCES;SIMULATE;LIBRARIES;DEFINITIONS")
   set(simulated "")
   set(device "")
 
@@ -53,15 +56,28 @@ function(wavemm_add_gpu_program name)
     list(APPEND simulated ${target})
   endforeach()
 
-  if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
+  # Only from 12.8 can CUDA's runtime load what NVRTC makes.
+  if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE AND
+     (NOT arg_RUNTIME_COMPILER OR (TARGET CUDA::nvrtc AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)))
     list(TRANSFORM WAVEMM_CUDA_ARCHS REPLACE ".+" "-gencode=arch=compute_\\0,code=sm_\\0"
       OUTPUT_VARIABLE codes)
     list(GET WAVEMM_CUDA_ARCHS -1 newest)
     wavemm_add_device_program(${name}-cuda SOURCES ${arg_SOURCES}
       COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} -x cu ${codes}
         -gencode=arch=compute_${newest},code=compute_${newest})
-    target_link_libraries(${name}-cuda PRIVATE CUDA::cudart_static)
+    target_link_libraries(${name}-cuda PRIVATE
+      CUDA::cudart_static $<$<BOOL:${arg_RUNTIME_COMPILER}>:${CUDA_nvrtc_LIBRARY}>)
     list(APPEND device ${name}-cuda)
+  endif()
+
+  if(wavemm_hip_command)
+    wavemm_add_device_program(${name}-hip SOURCES ${arg_SOURCES} COMPILER ${wavemm_hip_command})
+    target_link_libraries(${name}-hip PRIVATE
+      ${WAVEMM_HIP_LIBRARY} $<$<BOOL:${arg_RUNTIME_COMPILER}>:${WAVEMM_HIPRTC_LIBRARY}>)
+    # conda's HIP runtime needs the newer C++ library that lies beside it.
+    target_link_options(${name}-hip PRIVATE LINKER:--allow-shlib-undefined)
+    add_dependencies(hip-programs ${name}-hip)
+    list(APPEND device ${name}-hip)
   endif()
 
   foreach(target IN LISTS simulated device)

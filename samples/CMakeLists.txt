@@ -4,3 +4,5 @@ foreach(language c cpp)
   add_test(NAME Sample.${language} COMMAND sample-${language})
 endforeach()
 set_target_properties(sample-c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+
+add_subdirectory(fragments)

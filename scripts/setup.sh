@@ -109,6 +109,7 @@ provide_hip_headers() {
 # What the tests of AMD targets use. Outside CI they skip for whatever cannot be had.
 provide_amd_tools() {
   need clang-22 command -v clang++-22
+  need clang-tools-22 command -v clang-offload-bundler-22
   need lld-22 command -v ld.lld-22
   need llvm-22 command -v llvm-objdump-22
   if [[ -n ${CI:-} ]] || apt-cache show clang-22 >/dev/null 2>&1; then install_missing; fi
@@ -139,6 +140,10 @@ case ${1:-} in
     need clang-22 command -v clang++-22
     install_missing
     ;;
+  hip-programs)
+    # They link HIP's runtime, which comes with hipRTC.
+    [[ -e ${ROCM_PATH:-/opt/rocm}/lib/libamdhip64.so ]] || CI=1 provide_hiprtc
+    ;;
   lint)
     for tool in git clang-format-22 clang-tidy-22 shellcheck; do
       need "$tool" command -v "$tool"
@@ -150,7 +155,7 @@ case ${1:-} in
     ;;
   needs-gcc-12) needs_gcc_12 ;;
   *)
-    echo "usage: $0 build|amd|clang|lint|python-lint|needs-gcc-12" >&2
+    echo "usage: $0 build|amd|clang|hip-programs|lint|python-lint|needs-gcc-12" >&2
     exit 2
     ;;
 esac

@@ -1,6 +1,6 @@
 /** @file
  * The little that a program needs of a GPU's runtime, the same over CUDA, HIP and the simulator.
- * Include it before the fragment API. Failures are exceptions.
+ * Failures are exceptions.
  */
 #pragma once
 
@@ -11,18 +11,21 @@
 #include <type_traits>
 #include <vector>
 
+#include "wavemm/wave/target.hpp"
+
 // The two vendors' names differ only in their prefix.
 #ifdef __HIP__
+#ifndef __AMDGCN_WAVEFRONT_SIZE  // HIP 6 needs this, which Clang 22 no longer defines.
+#define __AMDGCN_WAVEFRONT_SIZE WAVEMM_WAVE_SIZE
+#endif
 #include <hip/hip_runtime.h>
 #define GPU_API(name) hip##name
 #elif defined(__CUDACC__)
 #include <cuda_runtime.h>
 #define GPU_API(name) cuda##name
 #else
-#include <wavemm/sim/launch.hpp>
+#include "wavemm/sim/launch.hpp"
 #endif
-
-#include <wavemm/wave/target.hpp>
 
 namespace samples::gpu {
 
