@@ -14,10 +14,8 @@
 #include "sim/process_lock.hpp"
 
 // The ELF ABI's way to a module's thread-local storage, which it allocates on first use.
-struct TlsIndex {
-  unsigned long module, offset;
-};
-extern "C" void* __tls_get_addr(TlsIndex*);  // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" void* __tls_get_addr(const unsigned long* module_and_offset);
 
 namespace wavemm::sim {
 namespace {
@@ -137,8 +135,8 @@ std::shared_ptr<const Module> Module::holding(std::uintptr_t code) {
 }
 
 std::uintptr_t Module::thread_storage() const {
-  TlsIndex index{thread_storage_id, 0};
-  return thread_storage_id != 0 ? reinterpret_cast<std::uintptr_t>(__tls_get_addr(&index)) : 0;
+  const unsigned long index[] = {thread_storage_id, 0};
+  return thread_storage_id != 0 ? reinterpret_cast<std::uintptr_t>(__tls_get_addr(index)) : 0;
 }
 
 std::string Module::function_name(std::uintptr_t code) const {

@@ -64,7 +64,7 @@ void RaceDetector::await_copies(int thread, int pending_groups) {
   const auto arrived =
       offsets.begin() + static_cast<std::ptrdiff_t>(std::reduce(groups.begin(), awaited));
   std::for_each(offsets.begin(), arrived,
-                [&](Size at) { std::fill_n(&written_[at], kCopyBytes, Stamp{clock_.now}); });
+                [&](Size at) { std::fill_n(&written_[at], kCopyBytes, clock_.now); });
   offsets.erase(offsets.begin(), arrived);
   groups.erase(groups.begin(), awaited);
 }

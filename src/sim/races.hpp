@@ -50,7 +50,7 @@ class RaceDetector {
   void write(const Area& area, Size offset) {
     if (!may_write<kBytes>(area.shared_offset + offset)) [[unlikely]]
       check_slowly(area, offset, kBytes, "writes", Kind::write);
-    std::fill_n(&written_[area.shared_offset + offset], kBytes, Stamp{clock_.now});
+    std::fill_n(&written_[area.shared_offset + offset], kBytes, clock_.now);
   }
 
   static constexpr int kCopyBytes = 16;

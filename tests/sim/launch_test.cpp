@@ -1,6 +1,7 @@
 // The simulator as a user has it: kernels and their tests in one file.
 #include "wavemm/sim/launch.hpp"
 
+#include <dlfcn.h>
 #include <gtest/gtest.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -107,6 +108,9 @@ TEST(SimLaunch, ManyHostThreadsAtOnce) {
 }
 
 TEST(SimLaunch, ForkedChildLaunchesToo) {
+  if (dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) {
+    GTEST_SKIP() << "AddressSanitizer's own allocator hangs after a fork beside a busy thread";
+  }
   ASSERT_TRUE(transposes(4));
   const Buffer<float> sum(1);
   std::atomic<bool> done = false;

@@ -71,7 +71,9 @@ inline void __builtin_amdgcn_wave_barrier(WAVEMM_SIM_LINE) {
 }
 
 // Here memory is in order, and nothing is scheduled.
-inline void __builtin_amdgcn_fence(unsigned /*order*/, const char* /*scope*/, ...) {}
+template <class... AddressSpaces>
+void __builtin_amdgcn_fence(unsigned /*order*/, const char* /*scope*/,
+                            AddressSpaces... /*spaces*/) {}
 inline void __builtin_amdgcn_sched_barrier(int /*mask*/) {}
 
 // NOLINTEND(bugprone-reserved-identifier)

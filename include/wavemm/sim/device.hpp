@@ -5,7 +5,10 @@
 
 #include "wavemm/sim/calls.hpp"
 #include "wavemm/sim/instrumentation.hpp"
-#include "wavemm/wave/target.hpp"
+
+#ifndef WAVEMM_WAVE_SIZE
+#error "Include wavemm/wave/target.hpp, which chooses the GPU and then includes this header"
+#endif
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are the vendors' names.
 

@@ -10,7 +10,7 @@
 
 #include "wavemm/sim/calls.hpp"
 
-#if defined(__clang_analyzer__)
+#ifdef __clang_analyzer__
 #define WAVEMM_SIM_INSTRUMENTED 1
 #elif defined(__clang__)
 #define WAVEMM_SIM_INSTRUMENTED __has_feature(address_sanitizer)

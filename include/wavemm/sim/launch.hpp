@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include "wavemm/sim/device.hpp"
 #include "wavemm/sim/runtime.hpp"
+#include "wavemm/wave/target.hpp"
 
 namespace wavemm::sim {
 

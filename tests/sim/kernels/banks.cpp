@@ -2,8 +2,8 @@
 
 namespace {
 
-struct alignas(16) Words {
-  int words[4];
+struct alignas(16) Halves {
+  short halves[8];
 };
 
 /// Lane l writes, and then reads, at the offset in[l], unless that is negative.
@@ -11,7 +11,9 @@ template <class T>
 void write_and_read(const Arguments& args) {
   const int offset = static_cast<const int*>(args.in)[threadIdx.x];
   T* global = reinterpret_cast<T*>(args.out);
-  if (offset >= 0) *shared<T>(offset) = global[0];
+  const T value = global[0];
+  __syncthreads();
+  if (offset >= 0) *shared<T>(offset) = value;
   __syncthreads();
   if (offset >= 0) global[1] = *shared<T>(offset);
 }
@@ -23,7 +25,7 @@ KERNEL(banks_2) { write_and_read<short>(args); }
 KERNEL(banks_4) { write_and_read<int>(args); }
 KERNEL(banks_8) { write_and_read<Vector<int, 2>>(args); }
 KERNEL(banks_16) { write_and_read<Vector<int, 4>>(args); }
-KERNEL(banks_struct) { write_and_read<Words>(args); }
+KERNEL(banks_struct) { write_and_read<Halves>(args); }
 
 /// Uses a vector by parts, which tempts a compiler to load it by parts.
 KERNEL(banks_parts) {

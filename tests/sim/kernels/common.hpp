@@ -5,10 +5,12 @@
 #include "wavemm/wave/target.hpp"
 
 #if WAVEMM_SIMULATED
+// NOLINTBEGIN(misc-use-anonymous-namespace): the body follows the macro.
 #define KERNEL(name)                      \
   static __global__ void name(Arguments); \
   WAVEMM_SIM_EXPORT(kernel_##name, name); \
   static __global__ void name([[maybe_unused]] const Arguments args)
+// NOLINTEND(misc-use-anonymous-namespace)
 #else
 #define KERNEL(name) extern "C" __attribute__((global)) void name(const Arguments args)
 #endif
