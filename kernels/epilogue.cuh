@@ -34,24 +34,27 @@ class Epilogue {
     const auto goes_whole = [&](const Strided& matrix, const Element* first) {
       return inside == kCount && matrix.col_stride == 1 && reinterpret_cast<u64>(first) % 16 == 0;
     };
-    // All of C comes first: it may be D, so the compiler cannot move a load above a store.
-    Run<Element, kCount> run = {};
+    Sum values[kCount];
+    WAVEMM_UNROLL
+    for (int i = 0; i < kCount; ++i) values[i] = scaled(sums.elements[i]);
     if (reads_c()) {
+      // All of C comes first: it may be D, so the compiler cannot move a load above a store.
+      Run<Element, kCount> c = {};
       const auto* source = output_.c.at<Element>(batch, row, col);
       if (goes_whole(output_.c, source)) {
-        run.load(source);
+        c.load(source);
       } else {
         WAVEMM_UNROLL
         for (int i = 0; i < kCount; ++i) {
-          if (i < inside) run.elements[i] = source[i * output_.c.col_stride];
+          if (i < inside) c.elements[i] = source[i * output_.c.col_stride];
         }
       }
+      WAVEMM_UNROLL
+      for (int i = 0; i < kCount; ++i) values[i] = plus_c(values[i], c.elements[i]);
     }
+    Run<Element, kCount> run;
     WAVEMM_UNROLL
-    for (int i = 0; i < kCount; ++i) {
-      const Sum value = scaled(sums.elements[i]);
-      run.elements[i] = convert<Element>(reads_c() ? plus_c(value, run.elements[i]) : value);
-    }
+    for (int i = 0; i < kCount; ++i) run.elements[i] = convert<Element>(values[i]);
     auto* target = output_.d.at<Element>(batch, row, col);
     if (goes_whole(output_.d, target)) return run.store(target);
     WAVEMM_UNROLL

@@ -41,6 +41,11 @@ struct SumSwizzle {
   }
 };
 
+struct BaseAndOffset {
+  char* base;
+  int offset;
+};
+
 /// A view for the fragment API's loads and stores. Its rows are kLength long in memory, and are
 /// the matrix's columns unless kRowMajor.
 template <class T, int kLength, bool kRowMajor, class Swizzle>
@@ -53,13 +58,18 @@ struct Swizzled {
   /// a fragment, and the second is a constant.
   coordinate moving = {}, fixed = {};
 
-  /// The constant's part, but for three bits, becomes an instruction's immediate offset.
-  [[nodiscard]] WAVEMM_DEVICE T* address(coordinate of_lane, coordinate of_slot) const {
+  /// The constant, but for three bits, can be an instruction's immediate offset.
+  [[nodiscard]] WAVEMM_DEVICE BaseAndOffset split_address(coordinate of_lane,
+                                                          coordinate of_slot) const {
     constexpr int kSwizzled = 7 * 16;
     const int constant = bytes_to(wave::detail::sum(fixed, of_slot));
     const int variable = bytes_to(wave::detail::sum(moving, of_lane)) ^ zero;
-    return reinterpret_cast<T*>(reinterpret_cast<char*>(data) +
-                                (variable ^ (constant & kSwizzled)) + (constant & ~kSwizzled));
+    return {reinterpret_cast<char*>(data) + (variable ^ (constant & kSwizzled)),
+            constant & ~kSwizzled};
+  }
+  [[nodiscard]] WAVEMM_DEVICE T* address(coordinate of_lane, coordinate of_slot) const {
+    const auto [base, offset] = split_address(of_lane, of_slot);
+    return reinterpret_cast<T*>(base + offset);
   }
   WAVEMM_DEVICE static constexpr bool aligned_to(int /*bits*/) { return true; }
   WAVEMM_DEVICE static constexpr bool in_shared_memory() { return true; }

@@ -59,6 +59,7 @@ class WaveTile {
   template <class Take>
   WAVEMM_DEVICE void drain(void* shared, Take take) const {
     constexpr int kWidth = 32 / sizeof(Sum), kPerRow = kCols / kWidth;
+    static_assert(kPerRow <= wave::kWaveSize);
     WAVEMM_UNROLL_BY(1)
     for (int i = 0; i < kBands; ++i) {
       const Swizzled<Sum, kCols, true, SumSwizzle> band{
@@ -70,10 +71,10 @@ class WaveTile {
           band.store(wave::apply_fragment<Fragment<wave::accumulator, 1, Sum>>(bands_[j]));
       }
       wave::synchronize_wave();
+      const auto lane = static_cast<u32>(wave::lane_index() + band.zero);
       WAVEMM_UNROLL_BY(1)
-      for (int run = wave::lane_index() + band.zero; run < kBand * kPerRow;
-           run += wave::kWaveSize) {
-        const coordinate at{run / kPerRow, run % kPerRow * kWidth};
+      for (u32 row = lane / kPerRow; row < kBand; row += wave::kWaveSize / kPerRow) {
+        const coordinate at{static_cast<int>(row), static_cast<int>(lane % kPerRow * kWidth)};
         Run<Sum, kWidth> sums;
         WAVEMM_UNROLL
         for (int first = 0; first < kWidth; first += kWidth / 2) {

@@ -9,6 +9,7 @@
 #include "gpu/lines.hpp"
 #include "gpu/tiled_plans.hpp"
 #include "gpu/tiling.hpp"
+#include "kernels/arguments.hpp"
 
 namespace wavemm::gpu {
 namespace {
@@ -115,7 +116,8 @@ void check_plan(const Facts& facts, const Problem& problem, const Plan& plan) {
     require_of_plan(plan.stream_k == 0 || plan.split_k == 1, "stream_k needs split_k=1");
     require_of_plan(plan.stagger <= kMaxStagger, "stagger must be at most {}", kMaxStagger);
     expected.stream_k = plan.stream_k;
-    expected.stagger = plan.stagger;
+    if (plan.stages <= kernels::TiledShape::kMostStagesThroughRegisters)
+      expected.stagger = plan.stagger;
   }
   require_of_plan(plan == expected, "a field does not suit this kernel; the nearest plan is '{}'",
                   to_string(expected));

@@ -54,7 +54,7 @@ std::vector<TiledShape> nvidia_shapes(const Target& target, int bytes) {
   constexpr TiledShape kLargest{128, 256, 64, 2, 4, 3};
   const bool fits = kLargest.shared_bytes(bytes) <= target.shared_bytes_per_block;
   return {fits ? kLargest : TiledShape{128, 256, 32, 2, 4, 4},
-          {128, 128, 32, 2, 2, 3},
+          {128, 128, 32, 2, 2, 4},
           {64, 64, 64, 2, 2, 3}};
 }
 
