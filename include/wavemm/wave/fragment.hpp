@@ -9,14 +9,14 @@
 namespace wavemm::wave {
 
 // What a fragment is for.
-struct matrix_a;       ///< M x K.
-struct matrix_b;       ///< K x N.
-struct accumulator;    ///< M x N.
-struct register_file;  ///< M x N: a row for each slot and a column for each lane.
+struct matrix_a {};       ///< M x K.
+struct matrix_b {};       ///< K x N.
+struct accumulator {};    ///< M x N.
+struct register_file {};  ///< M x N: a row for each slot and a column for each lane.
 
 // The order of its elements in memory.
-struct row_major;
-struct col_major;
+struct row_major {};
+struct col_major {};
 
 namespace detail {
 
@@ -101,6 +101,7 @@ struct fragment {
   using use_type = Use;
   using data_type = T;
   using element_type = storage_t<T>;
+  using storage_element_type = element_type;
   using layout_type = Layout;
   using scheduler_type = Scheduler;
   using map_type = decltype(detail::map_of<Use, M, N, K, detail::Format<T>, Layout, Scheduler>());
@@ -150,6 +151,14 @@ struct fragment {
   /// This thread's place among those that hold it.
   WAVEMM_DEVICE static int member() { return Scheduler::rank() * kWaveSize + lane_index(); }
 };
+
+namespace detail {
+
+template <class Fragment>
+inline constexpr bool kIsShared =
+    !kSame<typename Fragment::scheduler_type, fragment_scheduler::default_schedule>;
+
+}  // namespace detail
 
 template <class Use, int M, int N, int K, class T, class Layout, class Scheduler, class Value>
 WAVEMM_DEVICE void fill_fragment(fragment<Use, M, N, K, T, Layout, Scheduler>& frag,

@@ -16,10 +16,18 @@ enum layout_t : unsigned char { mem_row_major, mem_col_major };
 /// How many rows and columns exist from a load's or store's first element on. Either may exceed the
 /// fragment's, or be negative. Outside them, a load gives zeros and a store writes nothing.
 struct bounds {
-  WAVEMM_HOST_DEVICE constexpr bounds(long long row_count, long long col_count)
-      : rows(row_count), cols(col_count) {}
+  template <class Rows, class Cols>
+  WAVEMM_HOST_DEVICE constexpr bounds(Rows row_count, Cols col_count)
+      : rows(as_signed(row_count)), cols(as_signed(col_count)) {}
 
   long long rows, cols;
+
+ private:
+  /// `m - row` is unsigned if either is, and past the edge it must not become a huge count.
+  template <class Count>
+  WAVEMM_HOST_DEVICE static constexpr long long as_signed(Count count) {
+    return static_cast<detail::Either<detail::kSame<Count, unsigned>, int, long long>>(count);
+  }
 };
 
 namespace detail {
@@ -69,7 +77,7 @@ class Transfer {
     if (goes_by_runs()) {
       WAVEMM_UNROLL
       for (int i = 0; i < Fragment::num_elements; i += kRun) {
-        write(address_of<T>(frag.x, i), load_aligned<Run>(address(i)));
+        write(address_of<T>(frag.x, i), has_run(i) ? load_aligned<Run>(address(i)) : Run{});
       }
     } else {
       Fragment gathered{};
@@ -90,7 +98,7 @@ class Transfer {
     if (goes_by_runs()) {
       WAVEMM_UNROLL
       for (int i = 0; i < Fragment::num_elements; i += kRun) {
-        store_aligned(address(i), read<Run>(address_of<T>(frag.x, i)));
+        if (has_run(i)) store_aligned(address(i), read<Run>(address_of<T>(frag.x, i)));
       }
     } else {
       WAVEMM_UNROLL
@@ -119,7 +127,12 @@ class Transfer {
     return !FragmentMap::kPadded && equal(size_, {FragmentMap::kRows, FragmentMap::kCols});
   }
   [[nodiscard]] WAVEMM_DEVICE bool goes_by_runs() const {
-    return kRunBits >= 8 && whole() && (kRun == 1 || view_.aligned_to(kRunBits));
+    const bool uncut =
+        FragmentMap::kPadded ? (kRowMajor ? size_.col : size_.row) % kRun == 0 : whole();
+    return kRunBits >= 8 && uncut && (kRun == 1 || view_.aligned_to(kRunBits));
+  }
+  [[nodiscard]] WAVEMM_DEVICE bool has_run(int slot) const {
+    return !FragmentMap::kPadded || inside(slot);
   }
 
   /// NVIDIA loads an operand's atom from shared memory in one instruction, and can transpose 16-bit
@@ -129,7 +142,7 @@ class Transfer {
     using Use = typename Fragment::use_type;
     constexpr bool kDenseK = kRowMajor == kSame<Use, matrix_a>;
     if constexpr (kOneOf<Use, matrix_a, matrix_b> && kOnMatrixUnit<T> && kBits<T> <= 32 &&
-                  kSame<typename Fragment::scheduler_type, fragment_scheduler::default_schedule> &&
+                  !kIsShared<Fragment> &&
                   (kDenseK || kBits<T> == 16)) {
       if (whole() && view_.aligned_to(128) && view_.in_shared_memory()) {
         constexpr int kPerWord = 32 / kBits<T>;

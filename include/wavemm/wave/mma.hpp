@@ -15,10 +15,11 @@ namespace detail {
 template <class A, class B, class Sum, bool kClamp>
 WAVEMM_HOST_DEVICE constexpr bool check_types() {
   constexpr bool kKnown = kCanMultiply<A>;
+  constexpr bool kSums = kSame<Sum, sum_t<A>> || (kIsHalf<A> && kSame<Sum, A>);
   static_assert(kMix<A, B>,
                 "wavemm: A and B must have one type, or be integers or 8-bit floats of one kind");
   static_assert(!kSame<A, int>, "wavemm: int is a type for accumulators, not for A and B");
-  static_assert(kSame<Sum, sum_t<A>> || (kIsHalf<A> && kSame<Sum, A>),
+  static_assert(kSums,
                 "wavemm: sums are int for integers, double for double and else float; "
                 "f16 and bf16 may also be summed in their own type");
   static_assert(kKnown || !kIsFnuz<A>, "wavemm: only gfx942 multiplies the FNUZ 8-bit floats");
@@ -31,7 +32,7 @@ WAVEMM_HOST_DEVICE constexpr bool check_types() {
                 "wavemm: CDNA multiplies only signed 8-bit integers");
   static_assert(!kClamp || (kSame<Sum, int> && FamilyFor<A>::kClamps),
                 "wavemm: only integer sums clamp, and not on CDNA");
-  return kMix<A, B> && kKnown && kCanMultiply<B>;
+  return kMix<A, B> && kSums && kKnown && kCanMultiply<B>;
 }
 
 /// Whatever was done to the padding along k, it must add nothing.
@@ -78,23 +79,42 @@ WAVEMM_DEVICE void add_product(Sums& sums, const FragmentA& a, const FragmentB& 
   }
 }
 
+template <class D, class A, class B, class C>
+WAVEMM_HOST_DEVICE constexpr bool check_fragments() {
+  constexpr bool kInOrder =
+      kSame<typename A::use_type, matrix_a> && kSame<typename B::use_type, matrix_b> &&
+      kSame<typename C::use_type, accumulator> && kSame<typename D::use_type, accumulator>;
+  constexpr bool kAlone = !kIsShared<A> && !kIsShared<B> && !kIsShared<C> && !kIsShared<D>;
+  constexpr coordinate kSize = Variants<A>::kProduct;
+  constexpr bool kAlike = equal(Variants<B>::kProduct, kSize) &&
+                          equal(Variants<C>::kProduct, kSize) &&
+                          equal(Variants<D>::kProduct, kSize) && A::width() == B::height();
+  static_assert(kInOrder,
+                "wavemm: mma_sync takes an accumulator, a matrix_a, a matrix_b and an accumulator");
+  static_assert(kAlone,
+                "wavemm: fragments that waves share cannot be multiplied; store them in shared "
+                "memory, and load them again with no scheduler");
+  static_assert(!kInOrder || kAlike,
+                "wavemm: all four fragments must have the same M and N, and A and B the same K");
+  return kInOrder && kAlone && kAlike;
+}
+
 }  // namespace detail
 
-/// d = a * b + c, by the whole wave. c may be d, and the four layouts are free.
-template <int M, int N, int K, int KC, int KD, class A, class B, class Sum, class LayoutA,
-          class LayoutB, class LayoutC, class LayoutD, class... Clamp>
-WAVEMM_DEVICE void mma_sync(fragment<accumulator, M, N, KD, Sum, LayoutD>& d,
-                            const fragment<matrix_a, M, N, K, A, LayoutA>& a,
-                            const fragment<matrix_b, M, N, K, B, LayoutB>& b,
-                            const fragment<accumulator, M, N, KC, Sum, LayoutC>& c,
-                            Clamp... /*clamp*/) {
+/// d = a * b + c, by the whole wave. c may be d, and the four layouts are free. If only one of c
+/// and d has 16 bits, the sums are in the other's type.
+template <class D, class A, class B, class C, class... Clamp>
+WAVEMM_DEVICE void mma_sync(D& d, const A& a, const B& b, const C& c, Clamp... /*clamp*/) {
   using namespace detail;
   static_assert((kSame<Clamp, clamp_sums> && ...), "wavemm: the fifth argument is clamp_sums{}");
   constexpr bool kClamp = sizeof...(Clamp) > 0;
-  if constexpr (check_types<Format<A>, Format<B>, Format<Sum>, kClamp>()) {
-    auto sums = c;
-    add_product<kClamp, M, N>(sums, without_padding(a), without_padding(b));
-    d = bit_cast<fragment<accumulator, M, N, KD, Sum, LayoutD>>(sums);
+  using Sums = Either<kIsHalf<typename C::data_type>, D, C>;
+  if constexpr (check_fragments<D, A, B, C>() &&
+                check_types<Format<typename A::data_type>, Format<typename B::data_type>,
+                            Format<typename Sums::data_type>, kClamp>()) {
+    auto sums = apply_fragment<Sums>(c);
+    add_product<kClamp, D::height(), D::width()>(sums, without_padding(a), without_padding(b));
+    d = apply_fragment<D>(sums);
   }
 }
 

@@ -26,6 +26,11 @@ struct SmallFloat {
   WAVEMM_HOST_DEVICE SmallFloat(float value) : bits(static_cast<Raw<kWidth / 8>>(encode(value))) {}
   WAVEMM_HOST_DEVICE operator float() const { return decode(bits); }
 
+  WAVEMM_HOST_DEVICE SmallFloat& operator+=(float value) { return *this = decode(bits) + value; }
+  WAVEMM_HOST_DEVICE SmallFloat& operator-=(float value) { return *this = decode(bits) - value; }
+  WAVEMM_HOST_DEVICE SmallFloat& operator*=(float value) { return *this = decode(bits) * value; }
+  WAVEMM_HOST_DEVICE SmallFloat& operator/=(float value) { return *this = decode(bits) / value; }
+
  private:
   static constexpr bool kIsHalf = kWidth == 16 && kExponentBits == 5;
   static constexpr int kShift = 23 - kMantissaBits;

@@ -67,10 +67,6 @@ class Rearrangement {
   }
 };
 
-template <class Fragment>
-inline constexpr bool kIsShared =
-    !kSame<typename Fragment::scheduler_type, fragment_scheduler::default_schedule>;
-
 template <class Target, class From, class Source>
 WAVEMM_DEVICE Target rearranged(const Source& source) {
   using To = typename Target::map_type;
@@ -99,6 +95,7 @@ template <class Fragment>
 struct Variants;
 template <class Use, int M, int N, int K, class T, class Layout, class Scheduler>
 struct Variants<fragment<Use, M, N, K, T, Layout, Scheduler>> {
+  static constexpr coordinate kProduct{M, N};
   using OtherUse =
       Either<kSame<Use, matrix_a>, matrix_b, Either<kSame<Use, matrix_b>, matrix_a, Use>>;
   using Transposed = fragment<OtherUse, N, M, K, T, OtherLayout<Layout>, Scheduler>;
