@@ -142,8 +142,7 @@ class Transfer {
     using Use = typename Fragment::use_type;
     constexpr bool kDenseK = kRowMajor == kSame<Use, matrix_a>;
     if constexpr (kOneOf<Use, matrix_a, matrix_b> && kOnMatrixUnit<T> && kBits<T> <= 32 &&
-                  !kIsShared<Fragment> &&
-                  (kDenseK || kBits<T> == 16)) {
+                  !kIsShared<Fragment> && (kDenseK || kBits<T> == 16)) {
       if (whole() && view_.aligned_to(128) && view_.in_shared_memory()) {
         constexpr int kPerWord = 32 / kBits<T>;
         const int lane = lane_index();

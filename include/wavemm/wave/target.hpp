@@ -72,6 +72,13 @@
 #define WAVEMM_WAVE_SIZE 32
 #endif
 
+// There, no instruction would carry shuffle() from one half of a wave to the other.
+#if WAVEMM_GFX == 0x1000 && !WAVEMM_SIMULATED
+#if !__has_builtin(__builtin_amdgcn_ballot_w32)
+#error "wavemm: of the RDNA GPUs, only RDNA3 and RDNA4 may use -mwavefrontsize64"
+#endif
+#endif
+
 #if WAVEMM_SIMULATED
 #include "wavemm/sim/device.hpp"
 #endif

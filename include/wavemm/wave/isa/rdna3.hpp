@@ -47,11 +47,17 @@ struct Rdna3 {
     const auto b = read<Registers<B, 16>>(b_slots);
     // clang-format off
     if constexpr (kIsHalf<Sum>) {
-      // Each sum has the low half of a register to itself.
-      Registers<Sum, 2 * kSlots> c = spread(read<Registers<Sum, kSlots>>(sums));
+      // Each sum has the low half of a register to itself. Read and written one by one, they stay
+      // there from one turn of a loop to the next; as a vector, they would be packed each time.
+      using Half = Registers<Sum, 1>;
+      Registers<Sum, 2 * kSlots> c;  // Clearing the high halves would cost an instruction each.
+      if constexpr (WAVEMM_SIMULATED) c = decltype(c){};
+      WAVEMM_UNROLL
+      for (int i = 0; i < kSlots; ++i) c[2 * i] = read<Half>(static_cast<Sum*>(sums) + i);
       if constexpr (kSame<Sum, f16>) WAVEMM_WMMA(f16_16x16x16_f16, a, b, c, false)
       if constexpr (kSame<Sum, bf16>) WAVEMM_WMMA(bf16_16x16x16_bf16, a, b, c, false)
-      write(sums, low_halves(c));
+      WAVEMM_UNROLL
+      for (int i = 0; i < kSlots; ++i) write(static_cast<Sum*>(sums) + i, Half{c[2 * i]});
     } else {
       auto c = read<Registers<Sum, kSlots>>(sums);
       if constexpr (kSame<A, f16>) WAVEMM_WMMA(f32_16x16x16_f16, a, b, c)
@@ -64,25 +70,6 @@ struct Rdna3 {
   }
 
 #undef WAVEMM_WMMA
-
- private:
-  template <class Halves>
-  WAVEMM_DEVICE static auto spread(const Halves& v) {
-    if constexpr (kLanes == 32) {
-      return __builtin_shufflevector(v, v, 0, -1, 1, -1, 2, -1, 3, -1, 4, -1, 5, -1, 6, -1, 7, -1);
-    } else {
-      return __builtin_shufflevector(v, v, 0, -1, 1, -1, 2, -1, 3, -1);
-    }
-  }
-
-  template <class Halves>
-  WAVEMM_DEVICE static auto low_halves(const Halves& v) {
-    if constexpr (kLanes == 32) {
-      return __builtin_shufflevector(v, v, 0, 2, 4, 6, 8, 10, 12, 14);
-    } else {
-      return __builtin_shufflevector(v, v, 0, 2, 4, 6);
-    }
-  }
 };
 
 }  // namespace wavemm::wave::detail
