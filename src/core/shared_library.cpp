@@ -24,13 +24,16 @@ SharedLibrary::SharedLibrary(std::span<const std::string> names, const std::stri
     handle_ = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
     if (handle_ != nullptr) return;
   }
-  std::string first_reason;
+  // The reason why a file that exists does not load says more than that another is absent.
+  std::string absent, broken;
   for (const std::string& name : names) {
     handle_ = dlopen(name.c_str(), RTLD_LAZY);
     if (handle_ != nullptr) return;
-    if (first_reason.empty()) first_reason = dlerror();
+    const std::string reason = dlerror();
+    std::string& first = reason.starts_with(name + ": cannot open") ? absent : broken;
+    if (first.empty()) first = reason;
   }
-  fail(WAVEMM_UNAVAILABLE, "{} ({})", advice, first_reason);
+  fail(WAVEMM_UNAVAILABLE, "{} ({})", advice, broken.empty() ? absent : broken);
 }
 
 bool SharedLibrary::has(const char* symbol) const { return dlsym(handle_, symbol) != nullptr; }

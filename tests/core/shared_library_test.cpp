@@ -27,5 +27,16 @@ TEST(SharedLibrary, SaysWhatToInstall) {
               ThrowsMessage<Error>(AllOf(HasSubstr("upgrade"), HasSubstr("lacks too_new"))));
 }
 
+TEST(SharedLibrary, SaysWhyAFileThatExistsDoesNotLoad) {
+  EXPECT_THAT([] { SharedLibrary(Names{"libabsent.so.9", "/dev/null"}, ""); },
+              ThrowsMessage<Error>(testing::Not(HasSubstr("libabsent"))));
+}
+
+TEST(SharedLibrary, FindsALoadedOneByItsWholeStem) {
+  EXPECT_THAT(loaded_library("libc"), testing::EndsWith("/libc.so.6"));
+  EXPECT_EQ(loaded_library("libstd"), "");
+  EXPECT_EQ(loaded_library("ld"), "") << "ld-linux has a dash, but no hash";
+}
+
 }  // namespace
 }  // namespace wavemm

@@ -16,3 +16,12 @@ add_library(hip_headers INTERFACE)
 target_include_directories(hip_headers SYSTEM INTERFACE ${WAVEMM_HIP_INCLUDE_DIR})
 target_compile_definitions(hip_headers INTERFACE __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)
 target_link_libraries(gpu-runtime-tests PRIVATE hip_headers)
+
+add_library(mock_hip MODULE mock_hip.cpp)
+target_link_libraries(mock_hip PRIVATE hip_headers wavemm_private)
+set_target_properties(mock_hip PROPERTIES OUTPUT_NAME amdhip64)
+wavemm_add_tests(hip
+  SOURCES hip_test.cpp self_check_test.cpp ${PROJECT_SOURCE_DIR}/tests/conformance/child.cpp
+  LIBRARIES wavemm_internal wavemm_harness hip_headers)
+target_compile_definitions(hip-tests PRIVATE WAVEMM_MOCK_HIP="$<TARGET_FILE:mock_hip>")
+add_dependencies(hip-tests mock_hip)
