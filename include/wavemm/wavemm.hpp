@@ -7,6 +7,7 @@
 
 #include <wavemm/wavemm.h>
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -58,8 +59,8 @@ template <>
 inline constexpr wavemm_type type_of<__half> = WAVEMM_F16;
 template <>
 inline constexpr wavemm_type type_of<__nv_bfloat16> = WAVEMM_BF16;
-template <>
-inline constexpr wavemm_type type_of<__hip_bfloat16> = WAVEMM_BF16;
+template <std::same_as<__hip_bfloat16> T>  // Partial, so that a program may still have its own.
+inline constexpr wavemm_type type_of<T> = WAVEMM_BF16;
 
 template <class T>
 concept Element = type_of<std::remove_const_t<T>> != 0;

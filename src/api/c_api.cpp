@@ -45,7 +45,7 @@ T* not_null(T* pointer, const char* name) {
   return pointer;
 }
 
-/// The sizes of a struct in earlier releases.
+/// The sizes of a struct in earlier releases. A new field must not lie in the padding at the end.
 constexpr std::array kEarlierProblemSizes{offsetof(wavemm_problem, sum_type)};
 constexpr std::array kEarlierOptionsSizes{offsetof(wavemm_options, arch)};
 

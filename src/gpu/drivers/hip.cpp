@@ -182,20 +182,17 @@ gpu::Driver& driver() {
 
 std::vector<std::string> library_names(std::string_view stem) {
   if (std::string loaded = loaded_library(stem); !loaded.empty()) return {loaded};
-  std::vector<fs::path> folders;
-  if (const fs::path runtime = loaded_library(kRuntime); !runtime.empty()) {
-    folders.push_back(runtime.parent_path());
-  }
-  folders.emplace_back();  // The loader's own search.
-  for (const fs::path& root : {fs::path(environment("ROCM_PATH")), fs::path("/opt/rocm")}) {
-    if (root.is_absolute()) folders.push_back(root / "lib");
-  }
   std::vector<std::string> names;
-  for (const fs::path& folder : folders) {
-    // PyTorch's copies have no version in their names.
-    for (const char* suffix : {".so.7", ".so.6", ".so"}) {
-      names.push_back(folder / std::string(stem).append(suffix));
-    }
+  const auto look_in = [&](const fs::path& folder, std::initializer_list<const char*> suffixes) {
+    for (const char* suffix : suffixes) names.push_back(folder / std::string(stem).append(suffix));
+  };
+  // PyTorch's copies have no version in their names. Elsewhere, such a one may be ROCm 5's.
+  if (const fs::path runtime = loaded_library(kRuntime); !runtime.empty()) {
+    look_in(runtime.parent_path(), {".so.7", ".so.6", ".so"});
+  }
+  look_in("", {".so.7", ".so.6"});  // The loader's own search.
+  for (const fs::path& root : {fs::path(environment("ROCM_PATH")), fs::path("/opt/rocm")}) {
+    if (root.is_absolute()) look_in(root / "lib", {".so.7", ".so.6"});
   }
   return names;
 }

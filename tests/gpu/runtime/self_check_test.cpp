@@ -60,13 +60,9 @@ TEST_F(SelfCheck, AFailureBarsTheCallersPlansButNotOtherTypes) {
     const Product product;
     const std::string plan = plans(product.a, product.b, product.d).at(0).text;
     hip().wrong_lanes = 32;
-    const Options narrow{.plan = plan.c_str(), .sum_type = WAVEMM_F16};
-    if (const detail::Arguments call(product.a, product.b, product.d, narrow);
-        wavemm_matmul(&call.problem, &call.options) == WAVEMM_SUCCESS) {
-      EXPECT_TRUE(used_fma());
-    }
+    EXPECT_THAT([&] { product.run({.plan = plan.c_str(), .sum_type = WAVEMM_F16}); },
+                testing::ThrowsMessage<Error>(HasSubstr("fma")));
     EXPECT_EQ(hip().self_checks.size(), 2);
-    hip().launches.clear();
     product.run({.plan = plan.c_str()});
     EXPECT_FALSE(used_fma());
   });
