@@ -3,7 +3,6 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
@@ -22,7 +21,7 @@ std::string_view slice(std::string_view bytes, std::size_t offset, std::size_t s
 template <class T>
 T read(std::string_view bytes, std::size_t offset) {
   T value;
-  std::memcpy(&value, slice(bytes, offset, sizeof(T)).data(), sizeof(T));
+  slice(bytes, offset, sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
   return value;
 }
 

@@ -77,7 +77,7 @@ TEST(HipApi, StructsAreLaidOutAsTheHeaders) {
 #define WAVEMM_EXPECT_FIELD(Ours, ours, Theirs, theirs)      \
   EXPECT_EQ(sizeof(Ours), sizeof(Theirs));                   \
   EXPECT_EQ(offsetof(Ours, ours), offsetof(Theirs, theirs)); \
-  EXPECT_EQ(sizeof(Ours{}.ours), sizeof(Theirs{}.theirs))
+  EXPECT_EQ(sizeof(std::declval<Ours>().ours), sizeof(std::declval<Theirs>().theirs))
   WAVEMM_EXPECT_FIELD(DeviceProperties, units, hipDeviceProp_t, multiProcessorCount);
   WAVEMM_EXPECT_FIELD(DeviceProperties, l2_bytes, hipDeviceProp_t, l2CacheSize);
   WAVEMM_EXPECT_FIELD(DeviceProperties, arch, hipDeviceProp_t, gcnArchName);

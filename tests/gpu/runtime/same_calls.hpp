@@ -28,6 +28,8 @@ constexpr bool same_calls(OurResult (*)(Ours...), TheirResult (*)(Theirs...)) {
 
 }  // namespace wavemm
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a type.
 /// For a row of one of the library's tables of calls.
 #define WAVEMM_EXPECT_CALL(name, parameters, symbol) \
   EXPECT_TRUE(same_calls(std::add_pointer_t<int parameters>{}, decltype(&(symbol)){})) << #symbol;
+// NOLINTEND(bugprone-macro-parentheses)
