@@ -18,8 +18,9 @@ struct Tiling {
   static constexpr int kM = 128, kN = 2 * kWaveN;
   static constexpr int kWavesDown = kM / kWaveM, kWavesAcross = kN / kWaveN;
   static constexpr int kWaves = kWavesDown * kWavesAcross;
+  static constexpr int kRun = 16 / sizeof(T);  // The elements of the widest load.
   // The padding keeps lines aligned, and starts any eight neighbours in different banks.
-  static constexpr int kDepth = 64 / sizeof(T), kPitch = kDepth + 16 / sizeof(T);
+  static constexpr int kDepth = 4 * kRun, kPitch = kDepth + kRun;
 };
 
 template <class T, class Tile = Tiling<T>>
@@ -39,8 +40,18 @@ template <class T, class Tile = Tiling<T>>
 class Prefetch {
  public:
   __device__ __forceinline__ void load(const Gemm<T>& gemm, int row, int col, int k) {
-    load_matrix_sync(a_, gemm.a + row * gemm.k + k, gemm.k, bounds(gemm.m - row, gemm.k - k));
-    load_matrix_sync(b_, gemm.b + col * gemm.k + k, gemm.k, bounds(gemm.k - k, gemm.n - col));
+    const T* a = gemm.a + row * gemm.k + k;
+    const T* b = gemm.b + col * gemm.k + k;
+    const long long aligned_k = gemm.k & -Tile::kRun;
+    if (row + Tile::kM <= gemm.m && col + Tile::kN <= gemm.n && k + Tile::kDepth <= gemm.k &&
+        aligned_k == gemm.k) {
+      // With a test between the two, RDNA would await A before it asked for B.
+      load_matrix_sync(a_, aligned(a), aligned_k);
+      load_matrix_sync(b_, aligned(b), aligned_k);
+    } else {
+      load_matrix_sync(a_, a, gemm.k, bounds(gemm.m - row, gemm.k - k));
+      load_matrix_sync(b_, b, gemm.k, bounds(gemm.k - k, gemm.n - col));
+    }
   }
 
   __device__ __forceinline__ void store(Slab<T>& slab) const {

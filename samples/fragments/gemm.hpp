@@ -7,7 +7,7 @@
 
 namespace samples {
 
-/// B is column-major, and the others are row-major. None has gaps.
+/// B is column-major, and the others are row-major. Each is aligned to 16 bytes, with no gaps.
 template <class T>
 struct Gemm {
   long long m, n, k;

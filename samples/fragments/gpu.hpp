@@ -16,7 +16,7 @@
 // The two vendors' names differ only in their prefix.
 #ifdef __HIP__
 #ifndef __AMDGCN_WAVEFRONT_SIZE  // HIP 6 needs this, which Clang 22 no longer defines.
-#define __AMDGCN_WAVEFRONT_SIZE WAVEMM_WAVE_SIZE
+#define __AMDGCN_WAVEFRONT_SIZE WAVEMM_WAVE_SIZE  // NOLINT(bugprone-reserved-identifier)
 #endif
 #include <hip/hip_runtime.h>
 #define GPU_API(name) hip##name
