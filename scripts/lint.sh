@@ -34,6 +34,13 @@ fi
 
 check 'clang-tidy, device code' 'kernels/*.cu' -- -I FILE clang-tidy-22 --quiet FILE -- \
   -x cuda --cuda-device-only -nocudainc -nocudalib --cuda-gpu-arch=sm_90a -std=c++17 -I. -Iinclude
+# The build's compile commands show only the samples' simulated side.
+hip=$(sed -n 's|^WAVEMM_HIP_INCLUDE_DIR:PATH=\(.*\)/include$|\1|p' build/CMakeCache.txt)
+if [[ -n $hip ]]; then
+  check 'clang-tidy, HIP sample' samples/fragments/runtime_gemm.cpp -- -I FILE clang-tidy-22 --quiet FILE \
+    -- -x hip --offload-host-only -nogpulib --hip-path="$hip" -idirafter "$hip/include" -std=c++17 \
+    -Iinclude '-DWAVEMM_INCLUDE_DIR=""'
+fi
 check 'clang-tidy, host code' '*.c' '*.cpp' -- -n 1 -P "${JOBS:-1}" clang-tidy-22 --quiet -p build \
   --extra-arg=-Wno-unknown-warning-option
 exit "$status"
