@@ -8,6 +8,7 @@ namespace wavemm::harness {
 std::unique_ptr<Device> open_device(const DeviceInfo& info) {
   switch (info.backend) {
     case WAVEMM_BACKEND_CPU:
+    case WAVEMM_BACKEND_SIM:
       return open_cpu_device(info);
     case WAVEMM_BACKEND_CUDA:
     case WAVEMM_BACKEND_HIP:

@@ -7,6 +7,7 @@
 #include "cpu/device.hpp"
 #include "gpu/drivers/cards.hpp"
 #include "gpu/kernel_code.hpp"
+#include "gpu/sim/device.hpp"
 
 namespace wavemm {
 namespace {
@@ -19,7 +20,8 @@ constexpr std::array kBackendNames{"auto", "cpu", "cuda", "hip", "opencl", "sim"
   if (name == nullptr) {
     fail(WAVEMM_INVALID_ARGUMENT, "backend is {}, which is not a wavemm_backend", backend);
   }
-  fail(WAVEMM_UNAVAILABLE, "this release of wavemm has no {} back end; use cpu, cuda or hip", name);
+  fail(WAVEMM_UNAVAILABLE, "this release of wavemm has no {} back end; use cpu, cuda, hip or sim",
+       name);
 }
 
 /// A feature that `arch` leaves out, such as :xnack-, may have either setting.
@@ -43,8 +45,12 @@ const char* backend_name(wavemm_backend backend) {
 
 Device& device_for(const Problem& problem, const wavemm_options& options) {
   const wavemm_backend backend = options.backend;
-  if (backend < WAVEMM_BACKEND_AUTO || backend > WAVEMM_BACKEND_HIP) fail_absent(backend);
+  const bool simulated = backend == WAVEMM_BACKEND_SIM;
+  if (!simulated && (backend < WAVEMM_BACKEND_AUTO || backend > WAVEMM_BACKEND_HIP)) {
+    fail_absent(backend);
+  }
   gpu::GpuDevice* card = gpu::card_for(problem, backend);
+  if (simulated) return gpu::SimDevice::of(options.arch);
   if (options.arch != nullptr) check_arch(card, options.arch);
   return card != nullptr ? *card : cpu::device();
 }
@@ -54,6 +60,7 @@ std::vector<DeviceInfo> list_devices(wavemm_backend backend) {
     return gpu::list_cards(backend);
   }
   if (backend == WAVEMM_BACKEND_CPU) return {cpu::device().info()};
+  if (backend == WAVEMM_BACKEND_SIM) return gpu::SimDevice::list();
   if (backend != WAVEMM_BACKEND_AUTO) fail_absent(backend);
   std::vector<DeviceInfo> found;
   for (const wavemm_backend vendor : {WAVEMM_BACKEND_CUDA, WAVEMM_BACKEND_HIP}) {

@@ -1,6 +1,6 @@
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   ${PROJECT_SOURCE_DIR}/kernels/*.cuh ${PROJECT_SOURCE_DIR}/kernels/*.hpp
-  ${PROJECT_SOURCE_DIR}/include/wavemm/wave/*.hpp)
+  ${PROJECT_SOURCE_DIR}/include/wavemm/wave/*.hpp ${PROJECT_SOURCE_DIR}/include/wavemm/sim/*)
 list(TRANSFORM kernel_files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE kernel_paths)
 set(embed_script ${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake)
 add_custom_command(OUTPUT embedded.cpp
@@ -18,6 +18,10 @@ wavemm_add_part(gpu_runtime
   drivers/card.cpp drivers/cards.cpp drivers/driver_context.cpp drivers/self_check.cpp)
 find_package(nlohmann_json 3.9 REQUIRED)
 target_link_libraries(wavemm_gpu_runtime PRIVATE nlohmann_json::nlohmann_json)
+
+wavemm_add_part(gpu_sim
+  compilers/host.cpp sim/context.cpp sim/device.cpp sim/kernels.cpp sim/simulator.cpp)
+add_dependencies(wavemm wavemm_sim)
 
 wavemm_add_part(gpu
   kernel_spec.cpp lines.cpp planner.cpp program.cpp target.cpp tensor_maps.cpp

@@ -58,7 +58,8 @@ void GpuDevice::run(const Problem& problem, const Plan& plan, const Resources& r
     const Scratch scratch(context, bytes, resources.stream);
     program.launch(context, scratch.data(), resources.stream);
   };
-  with_context(std::cref(work));  // A copy would go on the heap.
+  // A copy of `work` would go on the heap.
+  with_context_to_run(problem, plan, resources.workspace, std::cref(work));
 }
 
 }  // namespace wavemm::gpu

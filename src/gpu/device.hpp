@@ -28,6 +28,13 @@ class GpuDevice : public Device {
   /// Calls `work`, on this thread, with a context that is ready for use.
   virtual void with_context(const std::function<void(Context&)>& work) const = 0;
 
+  /// The same, for work that runs this plan. `workspace` is the caller's, or null.
+  virtual void with_context_to_run(const Problem& /*problem*/, const Plan& /*plan*/,
+                                   void* /*workspace*/,
+                                   const std::function<void(Context&)>& work) const {
+    with_context(work);
+  }
+
   /// Throws unless kernels can use the caller's workspace.
   virtual void check_workspace(const void* /*workspace*/) const {}
 
