@@ -84,13 +84,19 @@ provide_hiprtc() {
   touch build/rocm/complete
 }
 
+debian_mirror() {
+  # shellcheck disable=SC2016 # apt expands it.
+  apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 2>/dev/null | sed -n 1p
+}
+
 # HIP's headers and device libraries, from Debian testing on this machine's mirror. They are only
 # unpacked, and apt keeps that suite's signed lists apart from the system's.
 provide_hip_headers() {
   [[ -e build/hip || -e ${ROCM_PATH:-/opt/rocm}/include/hip/hip_runtime_api.h ]] && return
   local mirror staging=$PWD/build/hip-staging
-  # shellcheck disable=SC2016 # apt expands it.
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p) || return
+  # apt knows its mirrors only once it has their lists, which a fresh image may lack.
+  [[ -n $(debian_mirror) || -z ${CI:-} ]] || apt-get update -qq
+  mirror=$(debian_mirror)
   [[ -n $mirror ]] || return
   echo "Fetching HIP's headers"
   rm -rf "$staging"

@@ -2,12 +2,10 @@
 #include <fmt/ranges.h>
 #include <wavemm/wavemm.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstring>
 #include <new>
-#include <span>
 
 #include "api/backends.hpp"
 #include "api/call.hpp"
@@ -45,27 +43,15 @@ T* not_null(T* pointer, const char* name) {
   return pointer;
 }
 
-/// The sizes of a struct in earlier releases. A new field must not lie in the padding at the end.
-constexpr std::array kEarlierProblemSizes{offsetof(wavemm_problem, sum_type)};
-constexpr std::array kEarlierOptionsSizes{offsetof(wavemm_options, arch)};
-
 /// The caller's struct, whole: one of an earlier release is copied, and the fields it lacks are 0.
-template <class Struct>
+template <class Struct, std::size_t... kEarlierSizes>
 class Sized {
  public:
-  Sized(const Struct* given, const char* name, std::span<const std::size_t> earlier_sizes)
-      : whole_(not_null(given, name)) {
-    const std::size_t size = given->size;
-    if (size == sizeof(Struct)) [[likely]]
-      return;
-    if (std::ranges::find(earlier_sizes, size) == earlier_sizes.end()) {
-      fail(WAVEMM_INVALID_ARGUMENT,
-           "{0}.size is {1}, but sizeof(wavemm_{0}) is {2} in wavemm {3}, and was {4} before", name,
-           size, sizeof(Struct), WAVEMM_VERSION, fmt::join(earlier_sizes, " or "));
-    }
-    copy_ = {};
-    std::memcpy(&copy_, given, size);
-    whole_ = &copy_;
+  Sized(const Struct* given, const char* name) : whole_(not_null(given, name)) {
+    if (given->size == sizeof(Struct) || (widen_from<kEarlierSizes>() || ...)) return;
+    fail(WAVEMM_INVALID_ARGUMENT,
+         "{0}.size is {1}, but sizeof(wavemm_{0}) is {2} in wavemm {3}, and was {4} before", name,
+         given->size, sizeof(Struct), WAVEMM_VERSION, fmt::join({kEarlierSizes...}, " or "));
   }
   Sized(const Sized&) = delete;
   Sized& operator=(const Sized&) = delete;
@@ -73,6 +59,15 @@ class Sized {
   const Struct& operator*() const { return *whole_; }
 
  private:
+  template <std::size_t kSize>
+  bool widen_from() {
+    if (whole_->size != kSize) return false;
+    std::memcpy(&copy_, whole_, kSize);
+    std::memset(reinterpret_cast<char*>(&copy_) + kSize, 0, sizeof(Struct) - kSize);
+    whole_ = &copy_;
+    return true;
+  }
+
   const Struct* whole_;
   Struct copy_;
 };
@@ -81,15 +76,15 @@ struct Arguments {
   static constexpr wavemm_options kDefaults{.size = sizeof(wavemm_options)};
 
   Arguments(const wavemm_problem* given_problem, const wavemm_options* given_options)
-      : problem(given_problem, "problem", kEarlierProblemSizes),
-        options(given_options != nullptr ? given_options : &kDefaults, "options",
-                kEarlierOptionsSizes) {}
+      : problem(given_problem, "problem"),
+        options(given_options != nullptr ? given_options : &kDefaults, "options") {}
 
   /// Valid while this is.
   [[nodiscard]] Call call() const { return {*problem, *options}; }
 
-  Sized<wavemm_problem> problem;
-  Sized<wavemm_options> options;
+  // A release that adds fields adds a size here. They must not fit in the padding at the end.
+  Sized<wavemm_problem, offsetof(wavemm_problem, sum_type)> problem;
+  Sized<wavemm_options, offsetof(wavemm_options, arch)> options;
 };
 
 }  // namespace
