@@ -118,7 +118,7 @@ void run(const Launch& launch) {
 
 }  // namespace
 
-wavemm::mock::State& wavemm::mock::mock_hip_state() { return state; }
+wavemm::mock::State* wavemm::mock::mock_hip_state() { return &state; }
 
 extern "C" int hsa_system_get_info(int /*attribute*/, void* /*value*/) {
   constexpr int kNotInitialized = 0x100b;

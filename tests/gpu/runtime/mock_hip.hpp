@@ -34,6 +34,6 @@ struct State {
   std::vector<std::string> misuses;  ///< Calls that the real library refuses, or crashes on.
 };
 
-extern "C" State& mock_hip_state();
+extern "C" State* mock_hip_state();
 
 }  // namespace wavemm::mock

@@ -43,7 +43,7 @@ class OnMockHip : public testing::Test {
   /// Loads the mock.
   static mock::State& hip() {
     using mock::mock_hip_state;
-    return WAVEMM_HIP(mock_hip_state)();
+    return *WAVEMM_HIP(mock_hip_state)();
   }
 
   void in_a_process(const std::function<void()>& body) const {
