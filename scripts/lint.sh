@@ -41,6 +41,10 @@ if [[ -n $hip ]]; then
     -- -x hip --offload-host-only -nogpulib --hip-path="$hip" -idirafter "$hip/include" -std=c++17 \
     -Iinclude '-DWAVEMM_INCLUDE_DIR=""'
 fi
+for gpu in gfx1100 gfx1201 gfx942; do
+  check "clang-tidy, $gpu code" tests/wave/lint.cu -- -I FILE clang-tidy-22 --quiet FILE -- \
+    -x hip --offload-device-only -nogpuinc -nogpulib --offload-arch=$gpu -std=c++17 -Iinclude
+done
 check 'clang-tidy, host code' '*.c' '*.cpp' -- -n 1 -P "${JOBS:-1}" clang-tidy-22 --quiet -p build \
   --extra-arg=-Wno-unknown-warning-option
 exit "$status"

@@ -24,6 +24,6 @@ function(wavemm_add_tests name)
   endif()
 endfunction()
 
-foreach(folder api bench conformance core cpu gpu harness samples sim)
+foreach(folder api bench conformance core cpu gpu harness samples sim wave)
   add_subdirectory(${folder})
 endforeach()

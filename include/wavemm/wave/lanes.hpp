@@ -101,6 +101,7 @@ WAVEMM_DEVICE void* dynamic_shared_memory() {
 #if WAVEMM_SIMULATED
   return sim::dynamic_shared();
 #else
+  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): shared memory is never initialised.
   extern __attribute__((shared, aligned(128))) char wavemm_dynamic_shared[];
   return wavemm_dynamic_shared;
 #endif

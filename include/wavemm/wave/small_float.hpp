@@ -75,7 +75,7 @@ struct SmallFloat {
 
   WAVEMM_HOST_DEVICE static float decode(u32 code) {
     if constexpr (kRebias == 0) return bit_cast<float>(code << kShift);
-#if defined(__CUDA_ARCH__)
+#ifdef __CUDA_ARCH__
     if constexpr (kIsHalf) {
       float value;
       asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(static_cast<u16>(code)));

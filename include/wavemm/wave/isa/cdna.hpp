@@ -67,7 +67,7 @@ struct Cdna {
     const auto b = read<Input>(b_slots);
     auto c = read<Registers<Sum, kSide * kSide / 64>>(sums);
     // clang-format off
-    if constexpr (kSame<A, double>) c = __builtin_amdgcn_mfma_f64_16x16x4f64(a, b, c, 0, 0, 0);
+    if constexpr (kSame<A, double>) { c = __builtin_amdgcn_mfma_f64_16x16x4f64(a, b, c, 0, 0, 0); }
     else if constexpr (kSame<A, float>) WAVEMM_MFMA(f32, 4f32, 2f32)
     else if constexpr (kSame<A, tf32>) WAVEMM_MFMA(f32, 8_xf32, 4_xf32)
     else if constexpr (kSame<A, f16> && kSlots == 4) WAVEMM_MFMA(f32, 16f16, 8f16)

@@ -14,7 +14,7 @@
 #include "wavemm/wave/isa/fma.hpp"
 #include "wavemm/wave/target.hpp"
 
-#if defined(WAVEMM_WAVE_FMA)
+#ifdef WAVEMM_WAVE_FMA
 #define WAVEMM_UNIT NoUnit<kWaveSize>
 #elif WAVEMM_RDNA3
 #include "wavemm/wave/isa/rdna3.hpp"
