@@ -9,9 +9,9 @@ find_path(WAVEMM_YAML_INCLUDE_DIR yaml-cpp/yaml.h REQUIRED)
 add_library(wavemm_bench STATIC
   drivers/driver.cpp drivers/wavemm.cpp
   input/case.cpp input/command_line.cpp input/settings.cpp input/yaml.cpp
-  output/json.cpp output/table.cpp
+  output/json.cpp output/kernel_table.cpp output/table.cpp
   timing/timing.cpp
-  operands.cpp runner.cpp)
+  compilation.cpp operands.cpp runner.cpp)
 target_include_directories(wavemm_bench SYSTEM PRIVATE ${WAVEMM_YAML_INCLUDE_DIR})
 target_link_libraries(wavemm_bench
   PUBLIC wavemm wavemm_harness nlohmann_json::nlohmann_json

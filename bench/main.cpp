@@ -1,14 +1,17 @@
 // wavemm-bench: input/ reads cases, drivers/ call libraries, timing/ measures, output/ reports.
-#include <cerrno>
-#include <cstring>
+#include <fmt/ranges.h>
+
 #include <filesystem>
-#include <fstream>
 #include <iostream>
+#include <map>
 #include <regex>
 
+#include "bench/compilation.hpp"
 #include "bench/input/command_line.hpp"
 #include "bench/input/yaml.hpp"
+#include "bench/output/file.hpp"
 #include "bench/output/json.hpp"
+#include "bench/output/kernel_table.hpp"
 #include "bench/output/table.hpp"
 #include "bench/runner.hpp"
 #include "core/error.hpp"
@@ -23,7 +26,16 @@ void print_devices() {
   for (wavemm_backend backend = WAVEMM_BACKEND_CPU; wavemm_backend_name(backend) != nullptr;
        ++backend) {
     try {
-      for (const DeviceInfo& device : devices(backend)) std::cout << describe(device) << '\n';
+      std::vector<std::string> simulated;
+      for (const DeviceInfo& device : devices(backend)) {
+        if (is_simulated(device)) {
+          simulated.push_back(device.arch);
+        } else {
+          std::cout << describe(device) << '\n';
+        }
+      }
+      if (!simulated.empty())
+        std::cout << fmt::format("sim: --arch {}\n", fmt::join(simulated, " "));
     } catch (const Error& error) {
       std::cout << wavemm_backend_name(backend) << ": none: " << error.what() << '\n';
     }
@@ -55,27 +67,18 @@ std::vector<Case> choose_cases(const CommandLine& line) {
   return cases;
 }
 
-void check_writes(const std::ofstream& file, const std::string& path) {
-  if (!file) fail(WAVEMM_INVALID_ARGUMENT, "cannot write {}: {}", path, std::strerror(errno));
-}
-
-std::ofstream open_json(const CommandLine& line) {
+std::optional<OutputFile> open_json(const CommandLine& line) {
   if (!line.json) return {};
   if (std::error_code absent;
       line.yaml && std::filesystem::equivalent(*line.yaml, *line.json, absent)) {
     fail(WAVEMM_INVALID_ARGUMENT, "--json would overwrite the input {}", *line.yaml);
   }
-  std::ofstream file(*line.json);
-  check_writes(file, *line.json);
-  return file;
+  return OutputFile(*line.json);
 }
 
-int run(const CommandLine& line) {
-  if (line.info) {
-    print_devices();
-    return 0;
-  }
-  const std::vector<Case> cases = choose_cases(line);
+using Tally = std::map<Status, int>;
+
+Tally run_cases(const CommandLine& line, const std::vector<Case>& cases) {
   const auto device = harness::open_device(choose_device(line.backend, line.device));
   const auto stream = device->make_stream();
   std::vector<std::unique_ptr<Driver>> drivers;
@@ -84,22 +87,52 @@ int run(const CommandLine& line) {
     drivers.push_back(open_driver(name, *device, *stream));
   Runner runner(*device, *stream, std::move(drivers), line.run);
 
-  std::ofstream json = open_json(line);
+  std::optional<OutputFile> json = open_json(line);
   Table table(cases, device->info(), line.run.latency);
   std::cout << table.header() << std::flush;
-  bool failed = false;
+  Tally tally;
   for (const Case& test : cases) {
     const std::vector<Result> results = runner.run(test);
     std::cout << table.rows(test, results) << std::flush;
     for (const Result& result : results) {
-      failed = failed || result.status == Status::failed;
-      if (!line.json) continue;
-      json << json_line(test, result, device->info()) << std::flush;
-      check_writes(json, *line.json);
+      ++tally[result.status];
+      if (json) json->write(json_line(test, result, device->info()));
     }
   }
   std::cout << table.summary();
-  return failed ? kCaseFailed : 0;
+  return tally;
+}
+
+Tally compile_cases(const CommandLine& line, const std::vector<Case>& cases) {
+  const std::string arch = line.arch.value_or("");
+  Compilation compilation(arch, line.run.all_plans, line.emit);
+  std::optional<OutputFile> json = open_json(line);
+  std::cout << kernel_header(arch) << std::flush;
+  Tally tally;
+  for (const Case& test : cases) {
+    const std::vector<Result> results = compilation.run(test);
+    std::cout << kernel_rows(test, results) << std::flush;
+    for (const Result& result : results) {
+      ++tally[result.status];
+      if (json) json->write(kernel_json_lines(test, result, arch));
+    }
+  }
+  std::cout << "\nDistinct kernels: " << compilation.distinct_kernels() << '\n';
+  return tally;
+}
+
+int run(const CommandLine& line) {
+  if (line.info) {
+    print_devices();
+    return 0;
+  }
+  const Tally tally = (line.compile_only ? compile_cases : run_cases)(line, choose_cases(line));
+  std::vector<std::string> counts;
+  for (const auto& [status, count] : tally) {
+    counts.push_back(fmt::format("{} {}", count, name_of(status)));
+  }
+  std::cout << fmt::format("{}\n", fmt::join(counts, ", "));
+  return tally.contains(Status::failed) ? kCaseFailed : 0;
 }
 
 }  // namespace

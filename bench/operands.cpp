@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bench/run_options.hpp"
 #include "core/error.hpp"
 #include "core/types.hpp"
 
@@ -37,10 +38,11 @@ Operands::Operands(const harness::Device& device, harness::Stream& stream)
 
 void Operands::load(const Case& test) {
   const Offsets offsets(test);
-  const std::int64_t count =
-      std::clamp<std::int64_t>(ceil_div(test.rotating_bytes, offsets.end), 1, kMaxCopies);
   const DeviceInfo& info = device_->info();
-  const std::size_t needed = (count + (info.backend == WAVEMM_BACKEND_CPU ? 1 : 0)) * offsets.end;
+  const std::int64_t count = std::clamp<std::int64_t>(ceil_div(test.rotating_bytes, offsets.end), 1,
+                                                      is_simulated(info) ? 1 : kMaxCopies);
+  const bool shares_host_memory = info.backend == WAVEMM_BACKEND_CPU || is_simulated(info);
+  const std::size_t needed = (count + (shares_host_memory ? 1 : 0)) * offsets.end;
   if (needed > info.memory_bytes) {
     fail(WAVEMM_OUT_OF_MEMORY, "the case needs {} MiB, but the device has {} MiB", needed >> 20,
          info.memory_bytes >> 20);

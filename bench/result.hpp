@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "bench/timing/timing.hpp"
 
@@ -14,6 +15,10 @@ enum class Status : std::uint8_t { ok, unsupported, failed };
 constexpr const char* name_of(Status status) {
   constexpr std::array kNames{"ok", "unsupported", "failed"};
   return kNames[static_cast<std::size_t>(status)];
+}
+
+inline Status status_of(const Error& error) {
+  return error.status() == WAVEMM_UNSUPPORTED ? Status::unsupported : Status::failed;
 }
 
 /// What became of one contestant in one case.
@@ -27,6 +32,7 @@ struct Result {
   std::optional<double> ratio;  ///< The best peer's time over this one; only for wavemm.
   std::optional<double> error;  ///< See harness::Verdict.
   std::optional<double> first_call_seconds, host_seconds;
+  std::vector<KernelInfo> kernels;  ///< Only from --compile-only.
 };
 
 }  // namespace wavemm::bench

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <wavemm/wavemm.hpp>
+
 namespace wavemm::bench {
 
 /// How every case of a run is measured.
@@ -10,5 +12,8 @@ struct RunOptions {
   int rounds = 0;  ///< 0 lets the length of a replay decide.
   double replay_ms = 4;
 };
+
+/// A simulator's speed says nothing of the GPU's, so there a case runs once and is not timed.
+inline bool is_simulated(const DeviceInfo& device) { return device.backend == WAVEMM_BACKEND_SIM; }
 
 }  // namespace wavemm::bench

@@ -30,8 +30,7 @@ struct Runner::Contestant {
     try {
       if (running()) step();
     } catch (const Error& error) {
-      retire(error.status() == WAVEMM_UNSUPPORTED ? Status::unsupported : Status::failed,
-             error.what());
+      retire(status_of(error), error.what());
     }
   }
 
@@ -115,6 +114,7 @@ void Runner::compete(const Case& test, Field& field) {
   }
   if (options_.all_plans) add_listed_plans(field);
   prepare(field);
+  if (is_simulated(device_->info())) return simulate(field);
   for (Contestant& contestant : field) contestant.attempt([&] { choose_finalists(contestant); });
   time(test, field);
   if (options_.verify) verify(field);
@@ -198,6 +198,19 @@ void Runner::time(const Case& test, Field& field) const {
     contestant.result.timing = *best;
     contestant.result.plan = contestant.finalists[0].solution.plan;
   }
+}
+
+void Runner::simulate(Field& field) {
+  for (Contestant& contestant : field) {
+    contestant.attempt([&] {
+      const Solution& solution = contestant.candidates.front();
+      contestant.result.plan = solution.plan;
+      const auto one_call = [&](harness::Stream&) { solution.call(operands_.copies().back()); };
+      contestant.finalists = {{solution, {one_call, 1}}};
+      if (!options_.verify) operands_.fetch_output_of(one_call);
+    });
+  }
+  if (options_.verify) verify(field);
 }
 
 void Runner::verify(Field& field) {

@@ -29,6 +29,7 @@ class Runner {
   void prepare(Field& field) const;
   void choose_finalists(Contestant& contestant) const;
   void time(const Case& test, Field& field) const;
+  void simulate(Field& field);
   void verify(Field& field);
 
   const harness::Device* device_;

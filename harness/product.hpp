@@ -12,8 +12,12 @@ struct Product {
   double alpha = 1, beta = 0;
   Type compute = default_compute_type(a.type);
 
+  /// Whether sums may be taken in 16 bits.
+  [[nodiscard]] bool narrow_sums() const { return facts(compute).bytes == 2; }
+
   [[nodiscard]] wavemm_problem api() const {
-    return {sizeof(wavemm_problem), a.api(), b.api(), c.api(), d.api(), alpha, beta};
+    const wavemm_type sum_type = narrow_sums() ? facts(compute).api_type : 0;
+    return {sizeof(wavemm_problem), a.api(), b.api(), c.api(), d.api(), alpha, beta, sum_type};
   }
 };
 

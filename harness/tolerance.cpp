@@ -4,6 +4,16 @@
 #include <cmath>
 
 namespace wavemm::harness {
+namespace {
+
+/// Each instruction adds 16 products, and may round the sum or truncate it.
+double error_of_narrow_sums(double k, double u_sum) {
+  constexpr double kMost = 0.75;  // At 1, an output of zeros would pass.
+  const double instructions = std::ceil(k / 16);
+  return std::min((2 * instructions + 4 * std::sqrt(instructions)) * u_sum, kMost);
+}
+
+}  // namespace
 
 Tolerance::Tolerance(const Product& product, int truncating_sum_step)
     : alpha_(std::abs(product.alpha)) {
@@ -13,9 +23,13 @@ Tolerance::Tolerance(const Product& product, int truncating_sum_step)
   const auto k = static_cast<double>(product.a.cols);
 
   relative_to_result_ = 2 * unit_roundoff(product.d.type) + 4 * u_sum;
-  relative_to_sum_ = 5 * std::sqrt(k) * u_sum;
-  if (truncating_sum_step != 0 && (tf32 || facts(product.a.type).bytes <= 2)) {
-    relative_to_sum_ += 4 * std::ceil(k / truncating_sum_step) * u_sum;
+  if (product.narrow_sums()) {
+    relative_to_sum_ = error_of_narrow_sums(k, u_sum);
+  } else {
+    relative_to_sum_ = 5 * std::sqrt(k) * u_sum;
+    if (truncating_sum_step != 0 && (tf32 || facts(product.a.type).bytes <= 2)) {
+      relative_to_sum_ += 4 * std::ceil(k / truncating_sum_step) * u_sum;
+    }
   }
   if (tf32) relative_to_sum_ += 8 * unit_roundoff(Type::tf32);
 

@@ -1,13 +1,13 @@
+#include "bench/drivers/wavemm.hpp"
+
 #include <mutex>
 
 #include "bench/arena.hpp"
-#include "bench/drivers/driver.hpp"
+#include "bench/run_options.hpp"
 #include "core/error.hpp"
 
 namespace wavemm::bench {
-namespace {
 
-/// Refuses what wavemm.h has no way to ask for.
 wavemm_problem problem_of(const Request& request) {
   const harness::Product product = placed(request.test->product, request.at);
   for (const harness::Matrix& matrix : {product.a, product.b, product.c, product.d}) {
@@ -15,17 +15,26 @@ wavemm_problem problem_of(const Request& request) {
       fail(WAVEMM_UNSUPPORTED, "wavemm has no {} elements", facts(matrix.type).name);
     }
   }
-  if (product.compute != default_compute_type(product.a.type)) {
+  const bool sums_in_input_type = product.narrow_sums() && product.compute == product.a.type;
+  if (product.compute != default_compute_type(product.a.type) && !sums_in_input_type) {
     fail(WAVEMM_UNSUPPORTED, "wavemm does not multiply {} in {}", facts(product.a.type).name,
          facts(product.compute).name);
   }
   return product.api();
 }
 
+std::vector<PlanInfo> list_plans(const wavemm_problem& problem, const wavemm_options& options) {
+  std::vector<PlanInfo> found;
+  check(wavemm_list_plans(&problem, &options, detail::append<PlanInfo>, &found));
+  return found;
+}
+
+namespace {
+
 class WavemmDriver final : public Driver {
  public:
   WavemmDriver(const harness::Device& device, const harness::Stream& stream)
-      : backend_(device.info().backend), stream_(stream.handle()), workspace_(device) {}
+      : device_(&device.info()), stream_(stream.handle()), workspace_(device) {}
 
   [[nodiscard]] std::string name() const override { return "wavemm"; }
   [[nodiscard]] bool is_peer() const override { return false; }
@@ -66,22 +75,19 @@ class WavemmDriver final : public Driver {
   [[nodiscard]] wavemm_options options_for(const std::optional<std::string>& plan,
                                            std::size_t workspace_bytes = 0) const {
     return {.size = sizeof(wavemm_options),
-            .backend = backend_,
+            .backend = device_->backend,
             .stream = stream_,
             .workspace = workspace_bytes != 0 ? workspace_.data() : nullptr,
             .workspace_bytes = workspace_bytes,
-            .plan = plan ? plan->c_str() : nullptr};
+            .plan = plan ? plan->c_str() : nullptr,
+            .arch = is_simulated(*device_) ? device_->arch.c_str() : nullptr};
   }
 
   [[nodiscard]] std::vector<PlanInfo> list(const Request& request) const {
-    const wavemm_problem problem = problem_of(request);
-    const wavemm_options options = options_for(request.plan);
-    std::vector<PlanInfo> found;
-    check(wavemm_list_plans(&problem, &options, detail::append<PlanInfo>, &found));
-    return found;
+    return list_plans(problem_of(request), options_for(request.plan));
   }
 
-  wavemm_backend backend_;
+  const DeviceInfo* device_;
   void* stream_;
   std::mutex mutex_;
   Arena workspace_;  ///< Shared by all plans, which run one at a time.

@@ -40,6 +40,35 @@ void add_run_flags(CLI::App& app, RunOptions& run) {
       ->check(CLI::Range(0.0, 1000.0));
 }
 
+void refuse_with(const CLI::App& app, const char* mode, const char* reason,
+                 std::initializer_list<const char*> flags) {
+  for (const char* flag : flags) {
+    if (app.count(flag) == 0) continue;
+    fail(WAVEMM_INVALID_ARGUMENT, "{} has no meaning with {}, which {}", flag, mode, reason);
+  }
+}
+
+void check_combination(const CLI::App& app, const CommandLine& line) {
+  const bool simulated = line.backend == WAVEMM_BACKEND_SIM;
+  if (line.compile_only) {
+    refuse_with(app, "--compile-only", "runs nothing",
+                {"--info", "--backend", "--device", "--driver", "--verify", "--latency", "--rounds",
+                 "--replay_ms"});
+  } else if (line.emit) {
+    fail(WAVEMM_INVALID_ARGUMENT, "--emit needs --compile-only");
+  } else if (simulated) {
+    refuse_with(app, "--backend sim", "times nothing", {"--latency", "--rounds", "--replay_ms"});
+    refuse_with(app, "--backend sim", "takes --arch", {"--device"});
+  } else if (line.arch) {
+    fail(WAVEMM_INVALID_ARGUMENT,
+         "--arch needs --backend sim to simulate that GPU, or --compile-only to compile for it");
+  }
+  if (!line.arch && !line.info && (line.compile_only || simulated)) {
+    fail(WAVEMM_INVALID_ARGUMENT, "{} needs --arch, such as gfx1100, gfx942 or sm_80",
+         simulated ? "--backend sim" : "--compile-only");
+  }
+}
+
 }  // namespace
 
 std::optional<CommandLine> parse_command_line(int argc, const char* const* argv) {
@@ -63,6 +92,12 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
   app.add_option("--backend", backend, "auto is the best device present [auto]")
       ->check(CLI::IsMember(backends));
   app.add_option("--device", line.device, "The device's number within its back end [0]");
+  app.add_option("--arch", line.arch, "The GPU for --backend sim or --compile-only: gfx1100, say")
+      ->type_name("TARGET");
+  app.add_flag("--compile-only", line.compile_only,
+               "Compile the cases' kernels into the cache, with no GPU, and describe them");
+  app.add_option("--emit", line.emit, "With --compile-only, write the code objects here")
+      ->type_name("DIR");
   add_run_flags(app, line.run);
   add_case_flags(app, line.settings);
   try {
@@ -75,6 +110,7 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
   }
   line.backend =
       static_cast<wavemm_backend>(std::ranges::find(backends, backend) - backends.begin());
+  check_combination(app, line);
   return line;
 }
 

@@ -17,9 +17,10 @@ struct CommandLine {
   std::vector<std::string> drivers{"wavemm"};
   wavemm_backend backend = WAVEMM_BACKEND_AUTO;
   int device = 0;
-  std::optional<std::string> yaml, json;
+  std::optional<std::string> yaml, json, arch, emit;
   std::string filter;
   bool info = false;
+  bool compile_only = false;
 };
 
 /// Throws on a bad flag. Gives nothing if it has answered --help or --version.

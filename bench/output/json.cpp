@@ -31,6 +31,11 @@ Json shape_of(const Case& test) {
           {"beta", product.beta}};
 }
 
+std::string with_shape(Json line, const Case& test) {
+  if (test.fault.empty()) line.update(shape_of(test));
+  return line.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
 }  // namespace
 
 std::string json_line(const Case& test, const Result& result, const DeviceInfo& device) {
@@ -49,8 +54,31 @@ std::string json_line(const Case& test, const Result& result, const DeviceInfo& 
             {"first_call_ms", number(result.first_call_seconds, 1e3)},
             {"host_us", number(result.host_seconds, 1e6)},
             {"device", device.name}};
-  if (test.fault.empty()) line.update(shape_of(test));
-  return line.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  return with_shape(std::move(line), test);
+}
+
+std::string kernel_json_lines(const Case& test, const Result& result, const std::string& arch) {
+  const auto line_for = [&](const KernelInfo* kernel) {
+    const auto field = [&](auto member) {
+      return kernel != nullptr ? Json(kernel->*member) : Json();
+    };
+    return with_shape({{"name", test.name},
+                       {"arch", arch},
+                       {"status", name_of(result.status)},
+                       {"kernel", field(&KernelInfo::name)},
+                       {"vector_registers", field(&KernelInfo::vector_registers)},
+                       {"scalar_registers", field(&KernelInfo::scalar_registers)},
+                       {"spilled_registers", field(&KernelInfo::spilled_registers)},
+                       {"scratch_bytes", field(&KernelInfo::scratch_bytes)},
+                       {"shared_bytes", field(&KernelInfo::shared_bytes)},
+                       {"plan", text(result.plan)},
+                       {"default_plan", !result.requested_plan},
+                       {"message", text(result.message)}},
+                      test);
+  };
+  std::string lines = result.kernels.empty() ? line_for(nullptr) : "";
+  for (const KernelInfo& kernel : result.kernels) lines += line_for(&kernel);
+  return lines;
 }
 
 }  // namespace wavemm::bench

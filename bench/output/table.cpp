@@ -1,11 +1,12 @@
 #include "bench/output/table.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+
+#include "bench/run_options.hpp"
 
 namespace wavemm::bench {
 namespace {
@@ -19,13 +20,6 @@ std::string fixed(std::optional<double> value, int decimals, double scale = 1) {
 std::string verification(const Result& result) {
   if (!result.error) return "-";
   return *result.error <= 1 ? fmt::format("ok {:.2f}", *result.error) : "WRONG";
-}
-
-std::string remark(const Result& result) {
-  std::string plan = (result.requested_plan ? "+ " : "") + result.plan;
-  if (result.status == Status::ok) return plan;
-  return fmt::format("{}: {}{}", name_of(result.status), result.message,
-                     plan.empty() ? "" : " (" + plan + ")");
 }
 
 /// The cells of a line. Those for latency are left out unless it was measured.
@@ -56,14 +50,14 @@ std::string Table::rate_unit() const {
 std::string Table::header() const {
   const Row titles{"case",     "driver",   "us",      rate_unit(), "ratio",
                    "verified", "first ms", "host us", "plan"};
-  return describe(device_) + "\n\n" + titles.text(name_width_, latency_);
+  const char* note = is_simulated(device_) ? "\nSimulated on the CPU, so nothing is timed." : "";
+  return describe(device_) + note + "\n\n" + titles.text(name_width_, latency_);
 }
 
 std::string Table::rows(const Case& test, std::span<const Result> results) {
   const double unit = device_.backend == WAVEMM_BACKEND_CPU ? 1e9 : 1e12;
   std::string text;
   for (const Result& result : results) {
-    ++counts_[result.status];
     Row row{text.empty() ? test.name : "",
             result.driver,
             "-",
@@ -115,12 +109,14 @@ std::string Table::summary() const {
                  fixed(geometric_mean(family.rates), 1), fixed(geometric_mean(family.ratios), 3),
                  fmt::format("{} ({})", printable(worst.case_name), figure));
   }
-  std::vector<std::string> counts;
-  counts.reserve(counts_.size());
-  for (const auto& [status, count] : counts_) {
-    counts.push_back(fmt::format("{} {}", count, name_of(status)));
-  }
-  return fmt::format("{}{}\n", text, fmt::join(counts, ", "));
+  return text;
+}
+
+std::string remark(const Result& result) {
+  std::string plan = (result.requested_plan ? "+ " : "") + result.plan;
+  if (result.status == Status::ok) return plan;
+  return fmt::format("{}: {}{}", name_of(result.status), result.message,
+                     plan.empty() ? "" : " (" + plan + ")");
 }
 
 std::string describe(const DeviceInfo& device) {

@@ -21,7 +21,7 @@ class Table {
   /// Also notes the results for summary().
   [[nodiscard]] std::string rows(const Case& test, std::span<const Result> results);
 
-  /// Each family's geometric means and worst case, and a count of each status.
+  /// Each family's geometric means and worst case.
   [[nodiscard]] std::string summary() const;
 
  private:
@@ -39,8 +39,10 @@ class Table {
   bool latency_;
   std::size_t name_width_ = sizeof("family") - 1;
   std::map<std::pair<std::string, std::string>, Family> families_;  ///< By family and driver.
-  std::map<Status, int> counts_;
 };
+
+/// The plan, and what went wrong with it.
+std::string remark(const Result& result);
 
 /// One line.
 std::string describe(const DeviceInfo& device);

@@ -1,59 +1,14 @@
 // The real program, on the CPU.
-#include <fcntl.h>
-#include <gmock/gmock.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <nlohmann/json.hpp>
-
-#include "tests/bench/scratch.hpp"
+#include "tests/bench/program.hpp"
 
 namespace wavemm::bench {
 namespace {
 
 using testing::HasSubstr;
-using Words = std::vector<std::string>;
 
-class Program : public testing::Test {
+class Program : public ProgramTest {
  protected:
-  /// Returns the exit status, and fills `output` and `lines`.
-  int run(Words words) {
-    words.insert(words.begin(),
-                 {WAVEMM_BENCH, "--backend", "cpu", "--rounds", "2", "--replay_ms", "0"});
-    if (std::ranges::count(words, "--json") == 0)
-      words.insert(words.end(), {"--json", scratch.path("json")});
-    std::vector<char*> arguments(words.size() + 1);
-    std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    const std::string log = scratch.write("output", "");
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    pid_t child = 0;
-    int status = -1;
-    if (posix_spawn(&child, WAVEMM_BENCH, &actions, nullptr, arguments.data(), environ) == 0) {
-      waitpid(child, &status, 0);
-    }
-    posix_spawn_file_actions_destroy(&actions);
-
-    output = scratch.read("output");
-    std::istringstream json(scratch.read("json"));
-    lines.clear();
-    for (std::string line; std::getline(json, line);) lines.push_back(nlohmann::json::parse(line));
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-  }
-
-  [[nodiscard]] Words column(const char* key) const {
-    Words values;
-    for (const nlohmann::json& line : lines) values.push_back(line.at(key));
-    return values;
-  }
-
-  Scratch scratch;
-  std::string output;
-  std::vector<nlohmann::json> lines;
+  Program() : ProgramTest({"--backend", "cpu", "--rounds", "2", "--replay_ms", "0"}) {}
 };
 
 TEST_F(Program, TimesAndVerifiesEachTypeAndLayout) {
@@ -73,6 +28,19 @@ TEST_F(Program, TimesAndVerifiesEachTypeAndLayout) {
     EXPECT_NEAR(line.at("gflops").get<double>() * line.at("us").get<double>() * 1e3,
                 2 * 33 * 20 * 17 * line.at("batch_count").get<double>(), 1e-3);
   }
+}
+
+TEST_F(Program, SumsMayBeInTheInputsOwnTypeAndNoOther) {
+  const std::string yaml = scratch.write("cases.yaml", R"(
+- {precision: f16_r, compute_type: f16_r}
+- {precision: bf16_r, compute_type: bf16_r, d_type: f32_r}
+- {precision: bf16_r, compute_type: f16_r}
+- {precision: f32_r, compute_type: bf16_r}
+)");
+  variables = {"WAVEMM_LOG=1"};
+  ASSERT_EQ(run({"--yaml", yaml, "--verify"}), 0) << output;
+  EXPECT_THAT(column("status"), testing::ElementsAre("ok", "ok", "unsupported", "unsupported"));
+  EXPECT_THAT(output, testing::AllOf(HasSubstr("sum_type=f16"), HasSubstr("sum_type=bf16")));
 }
 
 TEST_F(Program, WhatWasNotMeasuredIsNull) {
@@ -120,20 +88,15 @@ TEST_F(Program, EachPlanIsAContestantAndARefusedOneFailsAlone) {
 
 TEST_F(Program, ARunThatCannotStartSaysWhyAndLosesNothing) {
   const std::string yaml = scratch.write("cases.yaml", "- {}");
-  for (const auto& [words, reason] : std::vector<std::pair<Words, std::string>>{
-           {{"--bias_vector"}, "--bias_vector"},
-           {{"--driver", "wavemm,other"}, "other"},
-           {{"--driver", "cublaslt"}, "the cublaslt driver"},
-           {{"--device", "7"}, "no cpu device 7"},
-           {{"--yaml", scratch.path("absent")}, "cannot read"},
-           {{"--filter", "("}, "no regular expression"},
-           {{"--filter", "absent"}, "no case matches"},
-           {{"--json", scratch.path("absent/json")}, "cannot write"},
-           {{"--yaml", yaml, "--json", yaml}, "would overwrite"}}) {
-    EXPECT_EQ(run(words), 2) << reason;
-    EXPECT_THAT(output, HasSubstr(reason));
-    EXPECT_FALSE(std::filesystem::exists(scratch.path("json")));
-  }
+  expect_refused({{{"--bias_vector"}, "--bias_vector"},
+                  {{"--driver", "wavemm,other"}, "other"},
+                  {{"--driver", "cublaslt"}, "the cublaslt driver"},
+                  {{"--device", "7"}, "no cpu device 7"},
+                  {{"--yaml", scratch.path("absent")}, "cannot read"},
+                  {{"--filter", "("}, "no regular expression"},
+                  {{"--filter", "absent"}, "no case matches"},
+                  {{"--json", scratch.path("absent/json")}, "cannot write"},
+                  {{"--yaml", yaml, "--json", yaml}, "would overwrite"}});
   EXPECT_EQ(scratch.read("cases.yaml"), "- {}");
 }
 

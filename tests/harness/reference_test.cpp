@@ -138,6 +138,65 @@ TEST(Reference, Tf32PassesOnlyWhenAskedFor) {
   EXPECT_FALSE(full.check(trial.d).ok());
 }
 
+/// Sums in the inputs' type, as a matrix unit takes them: one rounding for each 16 products.
+void multiply_narrowly(const Trial& trial, bool truncate, std::int64_t lost_depth = 0) {
+  const std::int64_t k = trial.shape.k;
+  const std::vector<double> rows = trial.a_transposed.values();
+  const std::vector<double> cols = trial.b.values();
+  const int bits = facts(trial.shape.input).fraction_bits + 1;
+  trial.d.assign([&](std::int64_t i, std::int64_t j, std::int64_t) {
+    double total = 0;
+    for (std::int64_t p = 0; p < k - lost_depth; ++p) {
+      total += rows[i * k + p] * cols[j * k + p];
+      if (p % 16 != 15 && p != k - lost_depth - 1) continue;
+      int exponent = 0;
+      const double digits = std::ldexp(std::frexp(total, &exponent), bits);
+      total = std::ldexp(truncate ? std::trunc(digits) : std::rint(digits), exponent - bits);
+    }
+    return total;
+  });
+}
+
+class NarrowSums : public testing::TestWithParam<Shape> {};
+
+TEST_P(NarrowSums, PassRoundedOrTruncatedOnlyWhenAskedFor) {
+  Trial trial(GetParam());
+  const Reference wide = trial.reference();
+  trial.product.compute = trial.shape.input;
+  const Reference narrow = trial.reference();
+  trial.multiply();
+  EXPECT_TRUE(narrow.check(trial.d).ok()) << "a device may still take wide sums";
+  for (const bool truncate : {false, true}) {
+    multiply_narrowly(trial, truncate);
+    const Verdict verdict = narrow.check(trial.d);
+    EXPECT_LT(verdict.error, 0.75) << verdict.message;
+    EXPECT_FALSE(wide.check(trial.d).ok());
+  }
+  multiply_narrowly(trial, false, std::max<std::int64_t>(trial.shape.k / 16, 1));
+  EXPECT_FALSE(narrow.check(trial.d).ok()) << "a lost slice of k";
+  trial.d.fill(0);
+  EXPECT_FALSE(narrow.check(trial.d).ok()) << "zeros";
+}
+
+INSTANTIATE_TEST_SUITE_P(Reference, NarrowSums,
+                         testing::Values(Shape{Type::f16, Type::f32, 300, 300, 1},
+                                         Shape{Type::f16, Type::f32, 300, 300, 33},
+                                         Shape{Type::f16, Type::f16, 139, 267, 201, 16},
+                                         Shape{Type::f16, Type::f16, 48, 48, 4096},
+                                         Shape{Type::bf16, Type::f32, 300, 300, 17},
+                                         Shape{Type::bf16, Type::bf16, 139, 267, 201},
+                                         Shape{Type::bf16, Type::bf16, 96, 96, 1024}),
+                         testing::PrintToStringParamName());
+
+TEST(Reference, NarrowSumsNeverExcuseZeros) {
+  Trial trial({Type::bf16, Type::bf16, 16, 16, 16384});
+  trial.product.compute = Type::bf16;
+  multiply_narrowly(trial, false);
+  EXPECT_TRUE(trial.reference().check(trial.d).ok());
+  trial.d.fill(0);
+  EXPECT_FALSE(trial.reference().check(trial.d).ok());
+}
+
 TEST(Reference, CountsAlphaAndBeta) {
   Trial trial({Type::f32, Type::f32, 33, 20, 9, 0, 2}, -0.3, 1000.1);
   const Reference reference = trial.reference();

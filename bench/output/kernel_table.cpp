@@ -1,0 +1,34 @@
+#include "bench/output/kernel_table.hpp"
+
+#include <fmt/format.h>
+
+#include "bench/output/table.hpp"
+
+namespace wavemm::bench {
+namespace {
+
+template <class... Cells>
+std::string row(const Cells&... cells) {
+  return fmt::format("{:>8} {:>7} {:>7} {:>7} {:>7}  {}\n", cells...);
+}
+
+}  // namespace
+
+std::string kernel_header(const std::string& arch) {
+  return fmt::format("Kernels for {}\n\n{:>20} {:>15}\n", arch, "registers", "bytes") +
+         row("vector", "scalar", "spilled", "scratch", "shared", "kernel");
+}
+
+std::string kernel_rows(const Case& test, std::span<const Result> results) {
+  std::string text;
+  for (const Result& result : results) {
+    text += printable(test.name + "  " + remark(result)) + '\n';
+    for (const KernelInfo& kernel : result.kernels) {
+      text += row(kernel.vector_registers, kernel.scalar_registers, kernel.spilled_registers,
+                  kernel.scratch_bytes, kernel.shared_bytes, kernel.name);
+    }
+  }
+  return text;
+}
+
+}  // namespace wavemm::bench
