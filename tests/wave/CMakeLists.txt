@@ -9,13 +9,16 @@ set(quick gfx1100 gfx1201 gfx942)
 wavemm_add_gpu_program(wave SOURCES cases.cpp LIBRARIES wave_checks
   SIMULATE ${quick} gfx908 gfx90a gfx950 gfx1100:wave64 gfx1201:wave64 gfx1030 gfx906
     sm_80 sm_89 sm_90)
-set(programs ${simulated_programs} ${device_programs})
-wavemm_add_gpu_program(wave-fma SOURCES cases.cpp LIBRARIES wave_checks
-  SIMULATE gfx942 DEFINITIONS WAVEMM_WAVE_FMA)
-set_target_properties(${simulated_programs} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+add_executable(wave-fma cases.cpp)
+wavemm_simulate(wave-fma gfx942)
+target_compile_definitions(wave-fma PRIVATE WAVEMM_WAVE_FMA)
+target_include_directories(wave-fma PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(wave-fma PRIVATE wave_checks wavemm_warnings)
+set_target_properties(wave-fma PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 list(TRANSFORM quick PREPEND wave-)
-foreach(program IN LISTS programs simulated_programs device_programs)
+foreach(program IN LISTS simulated_programs device_programs ITEMS wave-fma)
   if(program IN_LIST quick)
     add_test(NAME Fragments.Behave/${program} COMMAND ${program} --gtest_brief=1)
   else()

@@ -51,7 +51,7 @@ bool exists(const Gpu& gpu, const Case& test) {
     }
     return type == Type::tf32 ? among({"gfx942", "sm_"}) : type != Type::u8 || !cdna;
   };
-  return takes(test.a) && takes(test.b) && !(cdna && test.job == Job::clamped);
+  return takes(test.a) && takes(test.b) && (!cdna || test.job != Job::clamped);
 }
 
 class Behaviour : public testing::TestWithParam<Case> {

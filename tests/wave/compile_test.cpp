@@ -300,6 +300,18 @@ class Mistakes : public testing::TestWithParam<Mistake> {
 
 INSTANTIATE_TEST_SUITE_P(Fragments, Mistakes, testing::ValuesIn(kMistakes));
 
+class WideWaves : public testing::Test {
+ protected:
+  void SetUp() override { need_program("clang++-22"); }
+};
+
+TEST_F(WideWaves, AreRefusedOnRdna2) {
+  Strings command = clang_command(Target::parse("gfx1030"), "c++17");
+  command.insert(command.end(), {"-mwavefrontsize64", "-nogpuinc", "-I" + kRoot + "/include",
+                                 kRoot + "/tests/wave/lint.cu"});
+  EXPECT_THAT(Workshop().run(command).output, HasSubstr("only RDNA3 and RDNA4 may use"));
+}
+
 TEST_P(Mistakes, AreNamedByTheFirstError) {
   EXPECT_THAT(error_with(GetParam().wrong), HasSubstr(GetParam().message));
   EXPECT_EQ(error_with(GetParam().right), "");
