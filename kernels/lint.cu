@@ -51,11 +51,11 @@ struct Gathering : ThroughRegisters {
 
 }  // namespace
 
-WAVEMM_ENTRY(hopper_narrow, Hopper<Narrow>)
-WAVEMM_ENTRY(hopper_wide, Hopper<Wide>)
-WAVEMM_ENTRY(tiled_direct, Tiled<Narrow>)
-WAVEMM_ENTRY(tiled_through_registers, Tiled<ThroughRegisters>)
-WAVEMM_ENTRY(tiled_gathering, Tiled<Gathering>)
-WAVEMM_ENTRY(self_check, SelfCheck<Narrow>)
-WAVEMM_ENTRY(pack, Pack<Narrow>)
-WAVEMM_ENTRY(reduce, Reduce<Narrow>)
+WAVEMM_ENTRY(hopper_narrow, Hopper<Narrow>, 1)
+WAVEMM_ENTRY(hopper_wide, Hopper<Wide>, 1)
+WAVEMM_ENTRY(tiled_direct, Tiled<Narrow>, 1)
+WAVEMM_ENTRY(tiled_through_registers, Tiled<ThroughRegisters>, 1)
+WAVEMM_ENTRY(tiled_gathering, Tiled<Gathering>, 1)
+WAVEMM_ENTRY(self_check, SelfCheck<Narrow>, 1)
+WAVEMM_ENTRY(pack, Pack<Narrow>, 1)
+WAVEMM_ENTRY(reduce, Reduce<Narrow>, 1)

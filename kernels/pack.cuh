@@ -70,18 +70,16 @@ class Pack {
     const auto* aligned = reinterpret_cast<const Vector*>(source - skew);
     const auto low = load_aligned<Vector>(aligned);
     const auto high = load_aligned<Vector>(aligned + 1);
-    u32 words[8];
-    WAVEMM_UNROLL
-    for (int i = 0; i < 8; ++i) words[i] = i < 4 ? low.words[i % 4] : high.words[i % 4];
     // A shift for each bit of the skew keeps every index constant, and the words in registers.
-    WAVEMM_UNROLL
-    for (int i = 0; i < 6; ++i) words[i] = (skew & 8) != 0 ? words[i + 2] : words[i];
-    WAVEMM_UNROLL
-    for (int i = 0; i < 5; ++i) words[i] = (skew & 4) != 0 ? words[i + 1] : words[i];
+    const auto pick = [skew](u32 bit, u32 near, u32 far) { return (skew & bit) != 0 ? far : near; };
+    const auto word = [&](int i) { return i < 4 ? low.words[i] : high.words[i - 4]; };
+    const auto past_pairs = [&](int i) { return pick(8, word(i), word(i + 2)); };
+    const auto past_words = [&](int i) { return u64{pick(4, past_pairs(i), past_pairs(i + 1))}; };
     Vector vector;
     WAVEMM_UNROLL
     for (int i = 0; i < 4; ++i) {
-      vector.words[i] = static_cast<u32>((u64{words[i + 1]} << 32 | words[i]) >> (skew % 4 * 8));
+      vector.words[i] =
+          static_cast<u32>((past_words(i + 1) << 32 | past_words(i)) >> (skew % 4 * 8));
     }
     return vector;
   }

@@ -63,6 +63,13 @@ struct Schedule {
     return {whole + patch, step, in_first, true};
   }
 
+  /// The job that a block takes after this one, or else `jobs`. There are `streams` blocks or more.
+  [[nodiscard]] WAVEMM_HOST_DEVICE u32 after(u32 index, u32 blocks) const {
+    const u32 first_jobs = jobs - streams;
+    if (streams > 0 && index >= whole) return index < first_jobs ? index + streams : jobs;
+    return index + blocks < first_jobs ? index + blocks : jobs;
+  }
+
   /// `cut` counts from the first cut patch.
   [[nodiscard]] WAVEMM_HOST_DEVICE Parts parts(u32 cut) const {
     if (streams == 0) return {slices, whole + cut, whole + cut, cut_patches.value};

@@ -15,7 +15,8 @@ class Tiled {
   WAVEMM_DEVICE static void run(const Arguments& args) {
     await_previous_kernel();
     WAVEMM_UNROLL_BY(1)
-    for (u32 index = wave::block_index(); index < args.schedule.jobs; index += args.blocks) {
+    for (u32 index = wave::block_index(); index < args.schedule.jobs;
+         index = args.schedule.after(index, args.blocks)) {
       const Job job = args.schedule.any_job(index);
       if (job.partial && job.steps == 0) continue;
       const Patch tile = args.schedule.patch(job.patch);
@@ -29,7 +30,7 @@ class Tiled {
         const u64 line = args.schedule.partial_tile(index, 0) * kTileM + at.row;
         run.store(static_cast<Sum*>(args.output.partials) + line * kTileN + at.col);
       });
-      if (index + args.blocks < args.schedule.jobs) wave::synchronize_workgroup();
+      wave::synchronize_workgroup();  // The next job reuses shared memory.
     }
   }
 

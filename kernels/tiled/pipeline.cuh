@@ -63,6 +63,10 @@ class Pipeline {
       }
       WAVEMM_UNROLL
       for (int slice = 0; slice < kSlices; ++slice) sums.multiply(operands_of(stage, slice));
+#if WAVEMM_RDNA3 || WAVEMM_RDNA4
+      // A barrier here awaits the global loads too, so it must not move above any product.
+      __builtin_amdgcn_sched_barrier(0);
+#endif
       if (kStages == 1) wave::synchronize_workgroup();
       stage ^= kStages - 1;
       next = next + 1 == last_ ? first_ : next + 1;

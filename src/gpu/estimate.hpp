@@ -57,13 +57,12 @@ class Estimate {
   }
 
   /// The whole jobs and then the cut ones, each beside their share of the traffic to DRAM.
-  template <class JobCycles>
-  [[nodiscard]] double rounds_us(JobCycles job_cycles) const {
+  /// `cycles_for(jobs, steps, cut)` is the time that the GPU takes for so many jobs of that length.
+  template <class Cycles>
+  [[nodiscard]] double rounds_us(Cycles cycles_for) const {
     const double dram_us_per_patch = dram_bytes() / dram_bytes_per_us() / real(tiling_.patches);
     const auto phase = [&](std::int64_t patches, std::int64_t jobs, std::int64_t steps, bool cut) {
-      const double active = real(std::min(jobs, tiling_.resident)) * blocks_;
-      const double busy = real(ceil_div(jobs, tiling_.resident)) / kCyclesPerUs *
-                          job_cycles(real(steps), active, cut);
+      const double busy = cycles_for(jobs, real(steps), cut) / kCyclesPerUs;
       const double dram = dram_us_per_patch * real(patches);
       return std::cbrt(busy * busy * busy + dram * dram * dram);
     };

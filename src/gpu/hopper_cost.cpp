@@ -46,8 +46,9 @@ class HopperEstimate : public Estimate {
   [[nodiscard]] double total_us() const {
     const Feed a(lines_of_a(problem_), problem_.m, plan_.tile_m, plan_.cluster_n, patches_across());
     const Feed b(lines_of_b(problem_), problem_.n, plan_.tile_n, plan_.cluster_m, patches_down());
-    const double main_us = rounds_us([&](double steps, double active, bool cut) {
-      return job_cycles(a, b, steps, active, cut);
+    const double main_us = rounds_us([&](std::int64_t jobs, double steps, bool cut) {
+      const double active = real(std::min(jobs, tiling_.resident)) * blocks_;
+      return real(ceil_div(jobs, tiling_.resident)) * job_cycles(a, b, steps, active, cut);
     });
     const double last_store_us =
         kStorePerElement * rows_inside_ * plan_.tile_n * width() / kCyclesPerUs;

@@ -59,7 +59,7 @@ struct Config {{
   static constexpr int kTileM = {tile_m}, kTileN = {tile_n}, kTileK = {tile_k};
   static constexpr int kWavesM = {waves_m}, kWavesN = {waves_n}, kStages = {stages};
 }};
-WAVEMM_ENTRY({name}, {type}<Config>)
+WAVEMM_ENTRY({name}, {type}<Config>, {blocks})
 )",
       fmt::arg("defines", fma ? "#define WAVEMM_WAVE_FMA\n" : ""), fmt::arg("file", file),
       fmt::arg("type", type), fmt::arg("name", name()), fmt::arg("input", name_of(input)),
@@ -67,7 +67,7 @@ WAVEMM_ENTRY({name}, {type}<Config>)
       fmt::arg("dense_k_a", dense_k_a), fmt::arg("dense_k_b", dense_k_b),
       fmt::arg("gathers", gathers), fmt::arg("tile_m", tile_m), fmt::arg("tile_n", tile_n),
       fmt::arg("tile_k", tile_k), fmt::arg("waves_m", waves_m), fmt::arg("waves_n", waves_n),
-      fmt::arg("stages", stages));
+      fmt::arg("stages", stages), fmt::arg("blocks", blocks_per_unit));
 }
 
 Type sum_of(const Target& target, const Problem& problem) {

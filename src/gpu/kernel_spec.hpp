@@ -22,6 +22,7 @@ struct KernelSpec {
   int tile_m = 0, tile_n = 0, tile_k = 0;
   int waves_m = 0, waves_n = 0;
   int stages = 0;
+  int blocks_per_unit = 1;  ///< NVIDIA's compiler leaves registers for so many.
   bool fma = false, gathers = false;
 
   auto operator<=>(const KernelSpec&) const = default;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gpu/tensor_maps.hpp"
+#include "gpu/tiled_plans.hpp"
 
 namespace wavemm::gpu {
 namespace {
@@ -145,8 +146,7 @@ void Program::multiply_by_tiled(Context& context, const Inputs& inputs,
   };
   // AMD launches under 2^32 threads. Past that, blocks take several jobs each.
   constexpr std::int64_t kMaxBlocks = 1 << 21;
-  const u32 blocks =
-      count(tiling_.streams > 0 ? tiling_.streams : std::min(tiling_.jobs(), kMaxBlocks));
+  const u32 blocks = count(std::min(tiling_.jobs() - tiling_.streams, kMaxBlocks));
   const kernels::TiledArguments arguments{.a = along_k(inputs[0]),
                                           .b = along_k(inputs[1]),
                                           .k = problem_.k,

@@ -50,7 +50,7 @@ std::vector<TiledShape> fma_shapes(const Target& target, int bytes) {
 }
 
 std::vector<TiledShape> nvidia_shapes(const Target& target, int bytes) {
-  if (bytes == 8) return {{128, 128, 16, 2, 4, 3}, {64, 64, 16, 2, 2, 3}};
+  if (bytes == 8) return {{64, 64, 16, 2, 2, 3}};
   constexpr TiledShape kLargest{128, 256, 64, 2, 4, 3};
   const bool fits = kLargest.shared_bytes(bytes) <= target.shared_bytes_per_block;
   return {fits ? kLargest : TiledShape{128, 256, 32, 2, 4, 4},
@@ -145,8 +145,8 @@ int tiled_blocks_per_unit(const Target& target, const Problem& problem, const Pl
   constexpr int kReservedByNvidia = 1024;
   const int shared = shape_of(plan).shared_bytes(bytes_of(problem.a.type)) +
                      (target.is_nvidia() ? kReservedByNvidia : 0);
-  const int registers =
-      std::min(2 * sum_registers(target, problem, plan) + 48, 256) * threads_of(target, plan);
+  const int registers = std::clamp(2 * sum_registers(target, problem, plan) + 48, 128, 256) *
+                        threads_of(target, plan);
   return std::max(
       std::min(target.shared_bytes_per_unit / shared, target.registers_per_unit / registers), 1);
 }

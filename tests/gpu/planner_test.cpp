@@ -9,6 +9,7 @@
 #include <wavemm/wavemm.hpp>
 
 #include "gpu/program.hpp"
+#include "gpu/tiled_plans.hpp"
 #include "problems.hpp"
 
 namespace wavemm::gpu {
@@ -17,18 +18,19 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-Orders orders_of(unsigned bits) { return {(bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0}; }
-
 TEST(Planner, OffersOnlyValidPlansAndOneWithoutScratch) {
   std::mt19937 random(3);
   const auto size = [&] {
     return std::llround(std::exp2(std::uniform_real_distribution(0., 16.)(random)));
   };
-  for (unsigned trial = 0; trial < 400; ++trial) {
-    const Facts& facts = trial % 5 == 0 ? kA100 : kH100;
-    const Problem problem = packed_problem(size(), size(), size(), orders_of(trial),
-                                           trial % 7 == 0 ? WAVEMM_F32 : WAVEMM_F16, 1 + trial % 3);
-    SCOPED_TRACE(to_string(problem));
+  const std::vector<std::string> arches = every_arch();
+  for (unsigned trial = 0; trial < 1500; ++trial) {
+    const Facts facts =
+        trial % 3 == 0 ? kH100 : Facts::typical(Target::parse(arches[random() % arches.size()]));
+    const Problem problem =
+        packed_problem(size(), size(), size(), orders_of(trial),
+                       WAVEMM_F32 + static_cast<int>(random() % 4), 1 + trial % 5 / 2);
+    SCOPED_TRACE(facts.target.name() + " " + to_string(problem));
     bool one_without_scratch = false;
     for (const Plan& plan : ranked_plans(facts, problem)) {
       EXPECT_NO_THROW(check_plan(facts, problem, parse_plan(to_string(plan)))) << to_string(plan);
@@ -42,8 +44,49 @@ TEST(Planner, TakesTheMatrixUnitsWhereThereAreAny) {
   for (const std::int64_t size : {512, 1023, 4096}) {
     const Problem half = packed_problem(size, size, size);
     EXPECT_EQ(ranked_plans(kH100, half)[0].kernel, Kernel::hopper);
-    EXPECT_EQ(ranked_plans(kA100, half)[0].kernel, Kernel::tiled);
+    for (const std::string& arch : Target::known()) {
+      const Plan plan = ranked_plans(Facts::typical(Target::parse(arch)), half)[0];
+      EXPECT_EQ(plan.fma, 0) << arch;
+      EXPECT_EQ(plan.kernel, arch == "sm_90" ? Kernel::hopper : Kernel::tiled) << arch;
+    }
   }
+}
+
+TEST(Planner, KeepsOffAMatrixUnitThatIsUnknownOrFailedItsCheck) {
+  const Problem problem = packed_problem(1024, 1024, 1024);
+  Facts failed = Facts::typical(Target::parse("gfx1100"));
+  const Plan on_the_unit = ranked_plans(failed, problem)[0];
+  failed.trusts_matrix_unit = false;
+  for (const Facts& facts : {failed, Facts::typical(Target::parse("gfx1030"))}) {
+    for (const Plan& plan : ranked_plans(facts, problem)) EXPECT_EQ(plan.fma, 1);
+    EXPECT_THAT([&] { check_plan(facts, problem, on_the_unit); },
+                ThrowsMessage<Error>(HasSubstr("fma=1")));
+  }
+}
+
+TEST(Planner, NarrowsSumsOnlyOnRequestAndWhereTheUnitCan) {
+  const auto sum_on = [](const char* arch, wavemm_type type, bool requested) {
+    const Facts facts = Facts::typical(Target::parse(arch));
+    Problem problem = packed_problem(4096, 4096, 4096, {}, type);
+    problem.narrow_sums = requested;
+    return Program(facts, problem, ranked_plans(facts, problem)[0]).kernels()[0].sum;
+  };
+  EXPECT_EQ(sum_on("gfx1100", WAVEMM_F16, false), Type::f32);
+  EXPECT_EQ(sum_on("gfx1100", WAVEMM_F16, true), Type::f16);
+  EXPECT_EQ(sum_on("gfx1201", WAVEMM_BF16, true), Type::bf16);
+  EXPECT_EQ(sum_on("sm_89", WAVEMM_F16, true), Type::f16);
+  EXPECT_EQ(sum_on("sm_89", WAVEMM_BF16, true), Type::f32);
+  EXPECT_EQ(sum_on("gfx942", WAVEMM_F16, true), Type::f32);
+}
+
+TEST(Planner, GathersWhereATileWouldOutrunItsOffsets) {
+  Problem problem = packed_problem(256, 256, 64, {.b_row_major = false});
+  const Plan wide = tiled_plans(kA100, problem)[0];
+  EXPECT_EQ(wide.gather, 0);
+  problem.a.row_stride = std::int64_t{1} << 26;
+  for (const Plan& plan : ranked_plans(kA100, problem)) EXPECT_EQ(plan.gather, 1);
+  EXPECT_THAT([&] { check_plan(kA100, problem, wide); },
+              ThrowsMessage<Error>(HasSubstr("spans 4 GiB")));
 }
 
 TEST(Planner, CutsDeepProductsAlongK) {
@@ -87,6 +130,31 @@ TEST(Planner, RefusesPlansThatWouldGoWrong) {
   EXPECT_THAT([&] { check_plan(kA100, problem, good); }, ThrowsMessage<Error>(HasSubstr("sm_90")));
   EXPECT_THAT([&] { check_plan(kH100, packed_problem(64, 64, 64, {}, WAVEMM_F32), good); },
               ThrowsMessage<Error>(HasSubstr("not f16 or bf16")));
+}
+
+TEST(Planner, RefusesTiledPlansThatWouldGoWrong) {
+  const Facts facts = Facts::typical(Target::parse("gfx1100"));
+  const Problem problem = packed_problem(1000, 1000, 1000);
+  const Plan good = parse_plan(
+      "kernel=tiled tile_m=256 tile_n=128 tile_k=64 stages=1 waves_m=4 waves_n=2 band=8 split_k=2");
+  check_plan(facts, problem, good);
+  const auto expect_refusal = [&](int Plan::* field, int value, const char* message) {
+    Plan plan = good;
+    plan.*field = value;
+    EXPECT_THAT([&] { check_plan(facts, problem, plan); },
+                ThrowsMessage<Error>(HasSubstr(message)));
+  };
+  expect_refusal(&Plan::tile_m, 192, "powers of two");
+  expect_refusal(&Plan::tile_k, 16, "32, 64 or 128");
+  expect_refusal(&Plan::waves_n, 8, "16x32");
+  expect_refusal(&Plan::waves_m, 2, "at least 256 threads");
+  expect_refusal(&Plan::waves_m, 16, "at most 512");
+  expect_refusal(&Plan::stages, 2, "98304 bytes of shared memory");
+  expect_refusal(&Plan::stages, 3, "stages must be 1 to 2");
+  expect_refusal(&Plan::stream_k, 48, "needs split_k=1");
+  expect_refusal(&Plan::stagger, 1000, "stagger");
+  expect_refusal(&Plan::gather, 2, "does not suit");
+  expect_refusal(&Plan::cluster_m, 1, "does not suit");
 }
 
 TEST(Planner, RefusesMoreTilesThanItCanCount) {

@@ -15,6 +15,17 @@ struct Orders {
   bool a_row_major = true, b_row_major = true, d_row_major = true;
 };
 
+inline Orders orders_of(unsigned bits) {
+  return {(bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0};
+}
+
+/// The known targets, RDNA's wide waves, and AMD targets with no table.
+inline std::vector<std::string> every_arch() {
+  std::vector<std::string> arches = Target::known();
+  arches.insert(arches.end(), {"gfx1100:wave64", "gfx1201:wave64", "gfx906", "gfx1030"});
+  return arches;
+}
+
 inline Problem packed_problem(std::int64_t m, std::int64_t n, std::int64_t k, Orders orders = {},
                               wavemm_type type = WAVEMM_BF16, std::int64_t batches = 1) {
   const auto matrix = [&](std::uintptr_t place, std::int64_t rows, std::int64_t cols,

@@ -4,6 +4,7 @@
 #include <random>
 #include <vector>
 
+#include "gpu/planner.hpp"
 #include "gpu/tiling.hpp"
 #include "problems.hpp"
 
@@ -55,6 +56,60 @@ TEST(Schedule, CoversEachStepOfEachPatchOnce) {
       }
     }
     ASSERT_EQ(std::ranges::count(visits, 1), std::ssize(visits));
+  }
+}
+
+/// Each step of each patch is in one job, and parts() lists a cut patch's jobs in the order of k.
+void expect_jobs_to_cover(const Tiling& tiling) {
+  const kernels::Schedule schedule = tiling.schedule();
+  std::vector<u32> steps_done(tiling.patches);
+  const u32 blocks = std::min(schedule.jobs - schedule.streams, 701U);
+  for (u32 block = 0; block < blocks; ++block) {
+    for (u32 index = block; index < schedule.jobs; index = schedule.after(index, blocks)) {
+      const kernels::Job job = schedule.any_job(index);
+      ASSERT_EQ(job.partial, index >= schedule.whole);
+      if (job.steps > 0) steps_done.at(job.patch) += job.steps;
+    }
+  }
+  ASSERT_EQ(std::ranges::count(steps_done, tiling.steps), tiling.patches);
+
+  for (u32 cut = 0; cut < tiling.cut(); ++cut) {
+    const kernels::Parts parts = schedule.parts(cut);
+    u32 next_step = 0;
+    for (u32 part = 0; part < parts.count; ++part) {
+      ASSERT_LT(parts.job(part), schedule.jobs);
+      const kernels::Job job = schedule.any_job(parts.job(part));
+      ASSERT_TRUE(job.patch == schedule.whole + cut && job.first_step == next_step &&
+                  job.steps > 0);
+      next_step += job.steps;
+    }
+    ASSERT_EQ(next_step, tiling.steps);
+  }
+}
+
+TEST(Schedule, ServesStreamKSplitKAndChiplets) {
+  std::mt19937 random(4);
+  const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % most); };
+  const std::array devices{kA100, Facts::typical(Target::parse("gfx942"))};
+  for (int trial = 0; trial < 600; ++trial) {
+    const Problem problem =
+        packed_problem(up_to(2000), up_to(2000), up_to(3000), {}, WAVEMM_F16, up_to(3));
+    Plan plan = parse_plan(
+        "kernel=tiled tile_m=64 tile_n=64 tile_k=64 stages=2 waves_m=2 waves_n=2 band=5 split_k=1");
+    (trial % 3 == 0 ? plan.split_k : plan.stream_k) = up_to(trial % 5 == 0 ? 4 : 700);
+    SCOPED_TRACE(to_string(problem) + " " + to_string(plan));
+    ASSERT_NO_FATAL_FAILURE(expect_jobs_to_cover({devices[trial % 2], problem, plan}));
+  }
+}
+
+TEST(Schedule, GivesEachChipletNeighbouringPatches) {
+  const Facts facts = Facts::typical(Target::parse("gfx942"));
+  const Problem problem = packed_problem(8192, 8192, 64);
+  const kernels::Schedule schedule =
+      Tiling(facts, problem, ranked_plans(facts, problem)[0]).schedule();
+  for (const u32 index : {0U, 3U, 77U}) {
+    EXPECT_EQ(schedule.any_job(index + facts.target.chiplets).patch,
+              schedule.any_job(index).patch + 1);
   }
 }
 

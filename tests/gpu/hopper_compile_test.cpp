@@ -1,4 +1,4 @@
-// Compiles the shipped kernels through the library's own path. Needs NVRTC, but no GPU.
+// Compiles the hopper kernels through the library's own path. Needs NVRTC, but no GPU.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -12,20 +12,15 @@
 #include "tests/gpu/needs.hpp"
 
 namespace wavemm::gpu {
+
+// NOLINTNEXTLINE(misc-use-internal-linkage): GoogleTest finds it by its argument.
+void PrintTo(const KernelSpec& kernel, std::ostream* out) { *out << kernel.name(); }
+
 namespace {
 
 using testing::HasSubstr;
 using testing::Not;
 using Kind = KernelSpec::Kind;
-
-struct Job {
-  KernelSpec kernel;
-  std::string arch = "sm_90a";
-};
-
-void PrintTo(const Job& target, std::ostream* out) {
-  *out << target.kernel.name() << "_" << target.arch;
-}
 
 constexpr std::array kResults{Type::f16, Type::bf16, Type::f32};
 
@@ -40,13 +35,13 @@ KernelSpec hopper(Type input, Type result, int layout, Tile tile) {
           .stages = kernels::HopperShape{tile.m, tile.n}.max_stages()};
 }
 
-std::vector<Job> every_kernel() {
-  std::vector<Job> all;
+std::vector<KernelSpec> every_kernel() {
+  std::vector<KernelSpec> all;
   for (const Type result : kResults) {
     for (const Type input : {Type::f16, Type::bf16}) {
       for (const Tile tile : kHopperTiles) {
         for (int layout = 0; layout < 4; ++layout)
-          all.push_back({hopper(input, result, layout, tile)});
+          all.push_back(hopper(input, result, layout, tile));
       }
     }
   }
@@ -65,11 +60,11 @@ class NeedsNvrtc : public testing::Test {
 constexpr const char* kNoLocalMemory =
     " 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads";
 
-class Compiles : public NeedsNvrtc, public testing::WithParamInterface<Job> {};
+class Compiles : public NeedsNvrtc, public testing::WithParamInterface<KernelSpec> {};
 
 TEST_P(Compiles, WithNoSpillsOrWarnings) {
-  const auto& [kernel, arch] = GetParam();
-  const auto [code, log] = nvrtc().compile(kernel.source(), Target::parse(arch));
+  const KernelSpec& kernel = GetParam();
+  const auto [code, log] = nvrtc().compile(kernel.source(), Target::parse("sm_90a"));
   EXPECT_THAT(code, HasSubstr(kernel.name()));
   EXPECT_THAT(log, HasSubstr(kNoLocalMemory));
   EXPECT_THAT(log, Not(HasSubstr("warning")));
