@@ -9,7 +9,15 @@ namespace wavemm {
 namespace {
 
 TEST(Plan, PrintsAsOneLineAndParsesBack) {
-  const Plan plan{Kernel::hopper, 128, 256, 64, 4, 2, 1, 8, 3};
+  const Plan plan{.kernel = Kernel::hopper,
+                  .tile_m = 128,
+                  .tile_n = 256,
+                  .tile_k = 64,
+                  .stages = 4,
+                  .cluster_m = 2,
+                  .cluster_n = 1,
+                  .band = 8,
+                  .split_k = 3};
   const std::string text =
       "kernel=hopper tile_m=128 tile_n=256 tile_k=64 stages=4 cluster_m=2 cluster_n=1 band=8 "
       "split_k=3";
