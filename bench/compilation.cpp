@@ -49,10 +49,23 @@ std::vector<Result> Compilation::run(const Case& test) {
   // One at a time: plans share kernels, and each then finds in the cache what an earlier one made.
   std::vector<Result> results{compile(test, std::nullopt)};
   for (const std::string& plan : test.plans) results.push_back(compile(test, plan));
-  if (all_plans_ && results[0].status == Status::ok) {
-    for (const PlanInfo& plan : plans(test, std::nullopt)) {
-      results.push_back(compile(test, plan.text));
+  if (results[0].status != Status::ok) return results;
+
+  // Only a device lists plans. The simulator's are those of the card that wavemm_compile() takes,
+  // but it does not stand in for every target.
+  std::vector<PlanInfo> listed;
+  try {
+    wavemm_options options = options_for(std::nullopt);
+    options.backend = WAVEMM_BACKEND_SIM;
+    listed = list_plans(without_memory(test), options);
+    results[0].plan = listed.at(0).text;
+  } catch (const Error& error) {
+    if (all_plans_) {
+      fail(error.status(), "with no GPU, --all_plans needs the simulator, but: {}", error.what());
     }
+  }
+  if (all_plans_) {
+    for (const PlanInfo& plan : listed) results.push_back(compile(test, plan.text));
   }
   return results;
 }
@@ -61,14 +74,6 @@ wavemm_options Compilation::options_for(const std::optional<std::string>& plan) 
   return {.size = sizeof(wavemm_options),
           .plan = plan ? plan->c_str() : nullptr,
           .arch = arch_.c_str()};
-}
-
-std::vector<PlanInfo> Compilation::plans(const Case& test,
-                                         const std::optional<std::string>& plan) const {
-  // The simulator plans for the card that wavemm_compile() does.
-  wavemm_options options = options_for(plan);
-  options.backend = WAVEMM_BACKEND_SIM;
-  return list_plans(without_memory(test), options);
 }
 
 Result Compilation::compile(const Case& test, const std::optional<std::string>& plan) {

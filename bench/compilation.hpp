@@ -18,15 +18,13 @@ class Compilation {
   Compilation(std::string arch, bool all_plans, std::optional<std::filesystem::path> folder);
 
   /// One result for the default plan, then one for each that was asked for. Throws only what would
-  /// stop every case: a missing compiler, or a file that cannot be written.
+  /// stop every case: a missing compiler, plans that cannot be listed, or an unwritable file.
   std::vector<Result> run(const Case& test);
 
   [[nodiscard]] std::size_t distinct_kernels() const { return names_.size(); }
 
  private:
   [[nodiscard]] wavemm_options options_for(const std::optional<std::string>& plan) const;
-  [[nodiscard]] std::vector<PlanInfo> plans(const Case& test,
-                                            const std::optional<std::string>& plan) const;
   Result compile(const Case& test, const std::optional<std::string>& plan);
   void emit(const KernelInfo& kernel) const;
 

@@ -15,6 +15,7 @@
 #include "bench/output/table.hpp"
 #include "bench/runner.hpp"
 #include "core/error.hpp"
+#include "harness/simulated_device.hpp"
 
 namespace wavemm::bench {
 namespace {
@@ -79,7 +80,8 @@ std::optional<OutputFile> open_json(const CommandLine& line) {
 using Tally = std::map<Status, int>;
 
 Tally run_cases(const CommandLine& line, const std::vector<Case>& cases) {
-  const auto device = harness::open_device(choose_device(line.backend, line.device));
+  const auto device = line.arch ? harness::open_simulated_device(*line.arch)
+                                : harness::open_device(choose_device(line.backend, line.device));
   const auto stream = device->make_stream();
   std::vector<std::unique_ptr<Driver>> drivers;
   drivers.reserve(line.drivers.size());

@@ -3,8 +3,8 @@
 #include <mutex>
 
 #include "bench/arena.hpp"
-#include "bench/run_options.hpp"
 #include "core/error.hpp"
+#include "harness/simulated_device.hpp"
 
 namespace wavemm::bench {
 
@@ -80,7 +80,7 @@ class WavemmDriver final : public Driver {
             .workspace = workspace_bytes != 0 ? workspace_.data() : nullptr,
             .workspace_bytes = workspace_bytes,
             .plan = plan ? plan->c_str() : nullptr,
-            .arch = is_simulated(*device_) ? device_->arch.c_str() : nullptr};
+            .arch = harness::arch_option(*device_)};
   }
 
   [[nodiscard]] std::vector<PlanInfo> list(const Request& request) const {

@@ -50,8 +50,10 @@ std::string Table::rate_unit() const {
 std::string Table::header() const {
   const Row titles{"case",     "driver",   "us",      rate_unit(), "ratio",
                    "verified", "first ms", "host us", "plan"};
-  const char* note = is_simulated(device_) ? "\nSimulated on the CPU, so nothing is timed." : "";
-  return describe(device_) + note + "\n\n" + titles.text(name_width_, latency_);
+  const std::string device =
+      is_simulated(device_) ? device_.name + ": each case runs once on the CPU, and is not timed"
+                            : describe(device_);
+  return device + "\n\n" + titles.text(name_width_, latency_);
 }
 
 std::string Table::rows(const Case& test, std::span<const Result> results) {

@@ -28,6 +28,7 @@ TEST_F(Arch, FlagsThatDoNotGoTogetherSayWhy) {
                   {{"--compile-only", "--arch", "navi31"}, "arch is 'navi31'"},
                   {{"--compile-only", "--arch", "sm_70"}, "sm_80 or later"},
                   {{"--backend", "sim", "--arch", "gfx1100", "--latency"}, "times nothing"},
+                  {{"--backend", "sim", "--arch", "navi31"}, "arch is 'navi31'"},
                   {compiling({"--emit", file + "/code"}), "cannot write in"},
                   {compiling({"--emit", ""}), "cannot write in"},
                   {compiling({"--verify"}), "--verify has no meaning"},
@@ -40,6 +41,53 @@ TEST_F(Arch, AMissingCompilerEndsTheRun) {
   variables = {"WAVEMM_NVRTC=" + scratch.path("absent")};
   EXPECT_EQ(run({"--compile-only", "--arch", "sm_80"}), 2);
   EXPECT_THAT(output, HasSubstr("WAVEMM_NVRTC"));
+}
+
+TEST_F(Arch, TheSimulatorVerifiesOneCallAndReportsNoSpeed) {
+  variables = {"WAVEMM_LOG=1"};
+  ASSERT_EQ(run({"--backend", "sim", "--arch", "gfx1100", "-m", "139", "-n", "267", "-k", "201",
+                 "-r", "f16_r", "--iters", "100", "--rotating", "64", "--verify"}),
+            0)
+      << output;
+  EXPECT_THAT(column("device"), ElementsAre("simulated gfx1100"));
+  EXPECT_LE(lines.at(0).at("error").get<double>(), 1);
+  for (const char* key : {"us", "gflops", "spread", "ratio"}) {
+    EXPECT_TRUE(lines[0].at(key).is_null()) << key;
+  }
+  EXPECT_THAT(output, testing::AllOf(HasSubstr("not timed"), HasSubstr("| sim:")));
+  EXPECT_EQ(output.find("| sim:"), output.rfind("| sim:"));
+}
+
+TEST_F(Arch, SimulatedSumsInBf16PassTheirOwnTolerance) {
+  ASSERT_EQ(run({"--backend", "sim", "--arch", "gfx1201:wave64", "-m", "70", "-k", "201", "-r",
+                 "bf16_r", "--d_type", "f32_r", "--compute_type", "bf16_r", "--verify"}),
+            0)
+      << output;
+  EXPECT_GT(lines.at(0).at("error").get<double>(), 0.01) << "the sums were wide";
+}
+
+TEST_F(Arch, InfoGivesTheSimulatorOneLine) {
+  EXPECT_EQ(run({"--info"}), 0);
+  EXPECT_THAT(output, testing::ContainsRegex("\nsim: --arch [^\n]*gfx1100[^\n]*sm_80[^\n]*\n$"));
+}
+
+class ForRdna : public ProgramTest {
+  void SetUp() override { gpu::need_compiler("gfx1100"); }
+};
+
+TEST_F(ForRdna, CompileOnlyTakesThePlansOfARun) {
+  // An f64 case has few and small kernels. With a deep k it has several plans for each.
+  Words words{"--arch", "gfx1100", "-r", "f64_r", "-m", "9", "-n", "7", "-k", "300", "--all_plans"};
+  words.emplace_back("--compile-only");
+  ASSERT_EQ(run(words), 0) << output;
+  std::erase_if(lines, [](const nlohmann::json& line) {
+    return !line.at("kernel").get<std::string>().starts_with("wavemm_tiled");
+  });
+  const Words compiled = column("plan");
+  EXPECT_GE(compiled.size(), 4);
+  words.back() = "--backend=sim";
+  ASSERT_EQ(run(words), 0) << output;
+  EXPECT_EQ(column("plan"), compiled);
 }
 
 struct Target {
