@@ -72,6 +72,7 @@ TEST_F(Arch, InfoGivesTheSimulatorOneLine) {
 }
 
 class ForRdna : public ProgramTest {
+ protected:
   void SetUp() override { gpu::need_compiler("gfx1100"); }
 };
 
