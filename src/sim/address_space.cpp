@@ -23,7 +23,8 @@ void AddressSpace::open(const Launch& launch, const Module& module,
   areas_.clear();
   for (const Region& region : regions) {
     areas_.push_back({reinterpret_cast<std::uintptr_t>(region.begin), region.bytes,
-                      region.name != nullptr ? region.name : "a buffer", region.writable});
+                      region.name != nullptr ? region.name : "a buffer", region.writable, false, 0,
+                      std::to_array(region.gaps)});
   }
 }
 
@@ -77,6 +78,10 @@ void AddressSpace::fail_outside(std::uintptr_t address, Size bytes, Access acces
   for (const auto& array : module_->shared_arrays) consider(area_of(array));
 
   const auto offset = static_cast<std::ptrdiff_t>(address - nearest.begin);
+  if (nearest.holds(address, bytes) && nearest.meets_a_gap(address, bytes)) {
+    fail(FaultKind::out_of_bounds, "{} {} bytes at offset {} of {}, in a gap between its elements",
+         verb(access), bytes, offset, nearest.name);
+  }
   if (nearest.holds(address, bytes)) {
     fail(FaultKind::out_of_bounds, "writes {} bytes at offset {} of {}, which is read-only", bytes,
          offset, nearest.name);

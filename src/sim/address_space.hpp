@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -22,9 +23,21 @@ struct Area {
   bool writable;
   bool shared;
   std::uint32_t shared_offset;  ///< Its place among all of the block's shared memory.
+  std::array<Gaps, 3> gaps{};
 
   [[nodiscard]] bool holds(std::uintptr_t address, Size count) const {
     return address - begin <= bytes && count <= bytes - (address - begin);
+  }
+
+  /// For bytes that it holds.
+  [[nodiscard]] bool meets_a_gap(std::uintptr_t address, Size count) const {
+    Size offset = address - begin;
+    for (const auto [period, used] : gaps) {
+      if (period == 0) break;
+      offset %= period;
+      if (offset + count > used) return true;
+    }
+    return false;
   }
 };
 
@@ -38,7 +51,8 @@ class AddressSpace {
   const Area& find(std::uintptr_t address, Size bytes, Access access) {
     if (dynamic_shared_.holds(address, bytes)) return dynamic_shared_;
     for (Size i = 0; i < areas_.size(); ++i) {
-      if (!areas_[i].holds(address, bytes) || (access == Access::write && !areas_[i].writable)) {
+      if (!areas_[i].holds(address, bytes) || (access == Access::write && !areas_[i].writable) ||
+          areas_[i].meets_a_gap(address, bytes)) {
         continue;
       }
       if (i < kBusyAreas) return areas_[i];

@@ -26,12 +26,19 @@ struct Kernel {
   Size argument_bytes;
 };
 
+/// Of each `period` bytes, only the first `used` may be touched. A period of 0 leaves no gaps.
+struct Gaps {
+  Size period, used;
+};
+
 /// Global memory that a kernel may touch. Regions may overlap.
 struct Region {
   const void* begin;
   Size bytes;
   bool writable;
   const char* name;  ///< For messages. May be null.
+  /// Each divides the used part of the one before, as matrices, their rows and their elements do.
+  Gaps gaps[3] = {};
 };
 
 struct Launch {

@@ -1,5 +1,7 @@
 #include "gpu/sim/context.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 
@@ -13,18 +15,32 @@ namespace {
 /// A Program asks for this much more than it uses, and starts at a multiple of it.
 constexpr std::size_t kScratchAlignment = 256;
 
-/// From the operand's lowest element to its highest.
+/// The operand's elements. Where its axes interleave, some of the gaps count as elements too.
 sim::Region region_of(const Operand& operand, std::int64_t rows, std::int64_t cols,
                       std::int64_t batches, bool writable, const char* name) {
-  std::int64_t lowest = 0;
-  std::int64_t highest = 0;
-  for (const std::int64_t reach : {(rows - 1) * operand.row_stride, (cols - 1) * operand.col_stride,
-                                   (batches - 1) * operand.batch_stride}) {
-    (reach < 0 ? lowest : highest) += reach;
-  }
+  struct Axis {
+    std::int64_t size, stride;
+  };
+  std::array axes{Axis{rows, operand.row_stride}, Axis{cols, operand.col_stride},
+                  Axis{batches, operand.batch_stride}};
+  std::ranges::sort(axes, {}, [](const Axis& axis) { return std::abs(axis.stride); });
+
   const int bytes = bytes_of(operand.type);
-  return {static_cast<const char*>(operand.data) + lowest * bytes,
-          static_cast<std::size_t>((highest - lowest + 1) * bytes), writable, name};
+  sim::Region region{operand.data, static_cast<std::size_t>(bytes), writable, name};
+  for (const auto [size, stride] : axes) {
+    if (stride == 0) continue;
+    const std::size_t period = std::abs(stride) * bytes;
+    if (period < region.bytes) {
+      std::ranges::fill(region.gaps, sim::Gaps{});
+    } else if (period > region.bytes || region.gaps[0].period != 0) {
+      std::shift_right(std::begin(region.gaps), std::end(region.gaps), 1);
+      region.gaps[0] = {period, region.bytes};
+    }
+    const std::size_t reach = (size - 1) * period;
+    region.bytes += reach;
+    if (stride < 0) region.begin = static_cast<const char*>(region.begin) - reach;
+  }
+  return region;
 }
 
 /// The simulator cannot name a kernel whose file is gone.
