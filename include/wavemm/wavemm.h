@@ -105,6 +105,12 @@ typedef struct wavemm_kernel_info {
   int32_t shared_bytes;      /**< For each block: static, and the most that a launch adds. */
 } wavemm_kernel_info;
 
+/** Ways in which a GPU's matrix units depart from IEEE arithmetic, with f16 and bf16 inputs. */
+enum {
+  WAVEMM_FLUSHES_SUBNORMALS = 1, /**< Subnormal inputs and sums count as zero. */
+  WAVEMM_INEXACT_SUMS = 2 /**< Even a sum that needs no rounding may be off in its last bits. */
+};
+
 typedef struct wavemm_device_info {
   size_t size;
   wavemm_backend backend;
@@ -113,9 +119,10 @@ typedef struct wavemm_device_info {
   const char* arch; /**< "sm_90a", "gfx942:sramecc+:xnack-", "avx512" */
   size_t memory_bytes;
   int32_t units; /**< Multiprocessors, compute units (on RDNA, pairs of them), or CPU threads. */
-  /** If not 0, the matrix units add 16-bit products this many at a time and round each partial sum
-   * toward zero, not to nearest. */
+  /** If not 0, the matrix units add 16-bit products this many at a time and cut each partial sum
+   * short instead of rounding it to nearest. */
   int32_t truncating_sum_step;
+  uint32_t departures; /**< Any of WAVEMM_FLUSHES_SUBNORMALS and WAVEMM_INEXACT_SUMS. */
 } wavemm_device_info;
 
 /** Runs a problem. `options` may be NULL. */

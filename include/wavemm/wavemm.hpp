@@ -152,7 +152,8 @@ struct DeviceInfo {
         arch(info.arch),
         memory_bytes(info.memory_bytes),
         units(info.units),
-        truncating_sum_step(info.truncating_sum_step) {}
+        truncating_sum_step(info.truncating_sum_step),
+        departures(info.size > offsetof(wavemm_device_info, departures) ? info.departures : 0) {}
 
   wavemm_backend backend = WAVEMM_BACKEND_CPU;
   int index = 0;
@@ -161,6 +162,7 @@ struct DeviceInfo {
   std::size_t memory_bytes = 0;
   int units = 0;
   int truncating_sum_step = 0;
+  std::uint32_t departures = 0;
 };
 
 /// Throws the failure that a C function has just returned.

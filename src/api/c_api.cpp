@@ -148,7 +148,8 @@ wavemm_status wavemm_list_devices(wavemm_backend backend,
                                     .arch = device.arch.c_str(),
                                     .memory_bytes = device.memory_bytes,
                                     .units = device.units,
-                                    .truncating_sum_step = device.truncating_sum_step};
+                                    .truncating_sum_step = device.truncating_sum_step,
+                                    .departures = device.departures};
       visit(&info, user);
     }
   });

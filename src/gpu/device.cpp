@@ -13,6 +13,19 @@ void load_kernels(Context& context, const Program& program) {
   for (const KernelSpec& kernel : program.kernels()) context.load(kernel);
 }
 
+/// docs/accuracy.md gives the sources. Of all this, the simulator models only the flushing.
+void describe_arithmetic(const Target& target, DeviceInfo& info) {
+  if (target.family == Family::cdna && target.number == 0x90a) {
+    info.departures = WAVEMM_FLUSHES_SUBNORMALS;
+  }
+  if (info.backend == WAVEMM_BACKEND_SIM) return;
+  if (target.is_nvidia()) info.truncating_sum_step = target.number < 90 ? 8 : 16;
+  if (target.family == Family::rdna3) {
+    info.truncating_sum_step = 2;
+    info.departures = WAVEMM_INEXACT_SUMS;
+  }
+}
+
 }  // namespace
 
 GpuDevice::GpuDevice(const Facts& facts, DeviceInfo info)
@@ -24,7 +37,7 @@ GpuDevice::GpuDevice(const Facts& facts, DeviceInfo info)
   distrustful_facts_.trusts_matrix_unit = false;
   info_.arch = target().name();
   info_.units = facts.multiprocessors;
-  info_.truncating_sum_step = target().is_hopper() ? 16 : 0;
+  describe_arithmetic(target(), info_);
 }
 
 std::vector<Plan> GpuDevice::plans(const Problem& problem) const {
