@@ -53,10 +53,11 @@ harness::Matrix Layout::matrix(Type type, std::int64_t rows, std::int64_t cols,
 std::ostream& operator<<(std::ostream& out, const Case& c) {
   const auto [m, n, k, batches] = c.shape;
   return out << fmt::format(
-             "{}x{}x{} batch {} {}->{} alpha {} beta {}; (strides)+offset: a{} b{} c{} d{}", m, n,
-             k, batches, facts(c.input).name, facts(c.output).name, c.alpha, c.beta,
-             describe(c.a, m, k, batches), describe(c.b, k, n, batches),
-             c.c_is_d ? "=d" : describe(c.c, m, n, batches), describe(c.d, m, n, batches));
+                    "{}x{}x{} batch {} {}->{} alpha {} beta {}; (strides)+offset: a{} b{} c{} d{}",
+                    m, n, k, batches, facts(c.input).name, facts(c.output).name, c.alpha, c.beta,
+                    describe(c.a, m, k, batches), describe(c.b, k, n, batches),
+                    c.c_is_d ? "=d" : describe(c.c, m, n, batches), describe(c.d, m, n, batches))
+             << (c.narrow_sums ? "; narrow sums" : "");
 }
 
 Case make_case(Family family, const Shape& shape, const std::vector<Change>& changes) {

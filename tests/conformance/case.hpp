@@ -20,7 +20,8 @@ constexpr Order other(Order order) {
 }
 
 /// What surrounds an operand. Without a margin, a stray access faults: on the CPU it meets a
-/// protected page, and on a GPU a memory checker sees it leave the allocation.
+/// protected page, and on a GPU a memory checker sees it leave the allocation. The simulator needs
+/// no fence.
 enum class Fence : std::uint8_t { nan_margins, page_before, page_after };
 
 /// Counts are in elements. By default, each line starts on a multiple of 16 bytes.
@@ -50,7 +51,8 @@ struct Case {
   Layout a, b, c, d;
   bool c_is_d = true;  ///< If so, `c` is not used.
   double alpha = 1, beta = 0;
-  std::uint64_t seed = 0;  ///< Tells apart the inputs of cases that are otherwise the same.
+  bool narrow_sums = false;  ///< Permits sums in the type of A and B.
+  std::uint64_t seed = 0;    ///< Tells apart the inputs of cases that are otherwise the same.
   double reference_budget = 0x1p31;  ///< Multiply-adds, past which D is sampled.
 
   [[nodiscard]] std::array<Layout*, 4> layouts() { return {&a, &b, &c, &d}; }

@@ -1,5 +1,4 @@
 // Calls that leave the back end, the stream or the thread's context to the library.
-#include <algorithm>
 #include <thread>
 
 #include "harness/gpu_calls.hpp"
@@ -13,11 +12,11 @@ class Defaults : public OnBackend {
  protected:
   /// Waits for every stream, for the harness has no handle on the default ones.
   static void await_device() {
-    if (std::ranges::count(kGpuBackends, GetParam()) == 0) return;
-    ASSERT_EQ(harness::gpu_calls(GetParam()).await_device(), 0);
+    if (backend() == WAVEMM_BACKEND_CPU) return;
+    ASSERT_EQ(harness::gpu_calls(backend()).await_device(), 0);
   }
 };
-WAVEMM_INSTANTIATE(Defaults, kAllBackends);
+WAVEMM_INSTANTIATE(Defaults, kHardware);
 
 TEST_P(Defaults, WithNoOptionsTheProductRunsWhereDLives) {
   Accumulation sum(*device, *stream, 1, unaligned);
@@ -36,7 +35,7 @@ TEST_P(Defaults, AThreadNeedsNoContextOfItsOwn) {
 }
 
 using GpuDefaults = Defaults;
-WAVEMM_INSTANTIATE(GpuDefaults, kGpuBackends);
+WAVEMM_INSTANTIATE(GpuDefaults, kCards);
 
 // cudaStreamPerThread, like hipStreamPerThread, is one handle, but a different stream on each
 // thread.

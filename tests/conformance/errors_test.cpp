@@ -65,7 +65,7 @@ class Errors : public OnBackend {
 
   std::optional<Trial> trial_;
 };
-WAVEMM_INSTANTIATE(Errors, kAllBackends);
+WAVEMM_INSTANTIATE(Errors, kHardware | kOneSimulator);
 
 TEST_P(Errors, NegativeSizes) {
   expect_refused_in_each(".rows", [](wavemm_matrix& x) { x.rows = -1; });
@@ -186,7 +186,7 @@ TEST_P(Errors, EachThreadKeepsItsOwnMessage) {
 
 /// Mistakes about where memory lies.
 using GpuErrors = Errors;
-WAVEMM_INSTANTIATE(GpuErrors, kGpuBackends);
+WAVEMM_INSTANTIATE(GpuErrors, kCards);
 
 TEST_P(GpuErrors, HostMemoryOnTheGpu) {
   const std::vector<f16> host(1 << 14);

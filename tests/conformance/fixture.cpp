@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "core/types.hpp"
+#include "harness/simulated_device.hpp"
 
 namespace wavemm::conformance {
 namespace {
@@ -28,30 +29,38 @@ std::vector<std::string> every_plan(const Trial& trial) {
 }  // namespace
 
 void OnBackend::SetUp() {
-  DeviceInfo info;
-  try {
-    info = devices(GetParam()).at(0);
-  } catch (const Error& error) {
-    if (error.status() != WAVEMM_UNAVAILABLE) throw;
-    GTEST_SKIP() << error.what();
+  if (simulated()) {
+    device = harness::open_simulated_device(GetParam().arch);
+  } else {
+    DeviceInfo info;
+    try {
+      info = devices(backend()).at(0);
+    } catch (const Error& error) {
+      if (error.status() != WAVEMM_UNAVAILABLE) throw;
+      GTEST_SKIP() << error.what();
+    }
+    device = harness::open_device(info);
   }
-  device = harness::open_device(info);
   stream = device->make_stream();
 }
 
 void OnBackend::expect_right(const Cases& cases, const std::vector<Values>& values) {
-  run_all(cases, values, default_plan);
+  expect_plans_right(cases, default_plan, values);
 }
 
 void OnBackend::expect_every_plan_right(const Cases& cases, const std::vector<Values>& values) {
-  run_all(cases, values, every_plan);
+  expect_plans_right(cases, every_plan, values);
 }
 
-void OnBackend::run_all(const Cases& cases, const std::vector<Values>& values,
-                        const std::function<std::vector<std::string>(const Trial&)>& plans_of) {
+void OnBackend::expect_plans_right(const Cases& cases, const PlansOf& plans_of,
+                                   const std::vector<Values>& values) {
   ASSERT_FALSE(cases.empty());
   std::deque<Trial> trials;
-  for (const Case& spec : cases) trials.emplace_back(*device, *stream, spec);
+  Sample sample(GetParam());
+  for (const Case& spec : sample.in_order(cases)) {
+    const Trial& trial = trials.emplace_back(*device, *stream, spec);
+    if (!sample.takes(spec, values.size() * plans_of(trial).size())) trials.pop_back();
+  }
   prepare(trials, plans_of);
 
   int failures = 0;
@@ -79,9 +88,7 @@ std::deque<Trial> OnBackend::make_trials(const Cases& cases) const {
   return trials;
 }
 
-void OnBackend::prepare(
-    const std::deque<Trial>& trials,
-    const std::function<std::vector<std::string>(const Trial&)>& plans_of) const {
+void OnBackend::prepare(const std::deque<Trial>& trials, const PlansOf& plans_of) const {
   std::vector<std::pair<const Trial*, std::string>> jobs;
   for (const Trial& trial : trials) {
     for (const std::string& plan : plans_of(trial)) jobs.emplace_back(&trial, plan);
@@ -95,7 +102,7 @@ void OnBackend::prepare(
       const auto& [trial, plan] = jobs[job];
       wavemm_options options = trial->options;
       options.plan = plan.empty() ? nullptr : plan.c_str();
-      wavemm_prepare(&trial->problem, &options);
+      with_kernel_under_test(wavemm_prepare, trial->problem, options);
     }
   });
 }
@@ -114,7 +121,7 @@ void OnBackend::in_threads(int count, const std::function<void(int)>& body) cons
 }
 
 Shape OnBackend::filling_the_device(double waves, std::int64_t k) const {
-  const auto side = std::llround(std::sqrt(waves * device->info().units * kLargestTile));
+  const auto side = std::llround(std::sqrt(waves * sized(device->info().units, 1) * kLargestTile));
   const std::int64_t aligned = round_up(side, 64) + 24;
   return {aligned, aligned, k};
 }

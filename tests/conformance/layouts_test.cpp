@@ -5,7 +5,7 @@ namespace wavemm::conformance {
 namespace {
 
 using Layouts = OnBackend;
-WAVEMM_INSTANTIATE(Layouts, kAllBackends);
+WAVEMM_INSTANTIATE(Layouts, kEverywhere);
 
 /// The changes that make `change` to A alone, to B alone, and so on.
 std::vector<Change> to_each_operand(const std::function<void(Layout&)>& change, int operands = 4) {
@@ -151,7 +151,7 @@ harness::Product trailing_update(const harness::Matrix& whole, std::int64_t k) {
 
 TEST_P(Layouts, OperandsAreInterleavedBlocksOfOneArray) {
   constexpr std::int64_t kSide = 203;
-  const wavemm_options options{sizeof(options), GetParam(), stream->handle()};
+  const wavemm_options options = options_for(*device, *stream);
   for (const Type type : {Type::f16, Type::f32, Type::f64}) {
     for (const std::int64_t k : {64, 37}) {
       for (const Values& values : kBothWays) {
@@ -167,10 +167,9 @@ TEST_P(Layouts, OperandsAreInterleavedBlocksOfOneArray) {
                [&](auto row, auto col) { return old_d.emplace_back(host.d.get(row, col)); });
 
         const wavemm_problem problem = trailing_update(array.on_device(), k).api();
-        check(wavemm_matmul(&problem, &options));
+        check(matmul(problem, options));
         array.download();
-        EXPECT_EQ((values.exact ? reference.check_exact(host.d) : reference.check(host.d)).message,
-                  "");
+        EXPECT_EQ(judge(reference, host, values.exact, device->info()).message, "");
         assign(host.d, [&](auto row, auto col) { return old_d[row * host.d.cols + col]; });
         EXPECT_EQ(array.fingerprint(), before) << "memory outside D was written";
       }

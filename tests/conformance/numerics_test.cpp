@@ -12,7 +12,7 @@ using harness::Distribution;
 using harness::Product;
 
 using Numerics = OnBackend;
-WAVEMM_INSTANTIATE(Numerics, kAllBackends);
+WAVEMM_INSTANTIATE(Numerics, kEverywhere);
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
@@ -46,9 +46,16 @@ TEST_P(Numerics, SumsAreWide) {
     assign(p.a, 16);
     assign(p.b, [&](auto row, auto) { return row == 0 ? 19 : row < p.b.rows / 2 ? 16 : -16; });
   });
+  // Where each step of a sum may lose a bit, thousands of large ones would swamp the result.
+  const Values does_so_in_few_steps = exactly([](const Product& p) {
+    assign(p.a, 16);
+    assign(p.b, [&](auto row, auto) { return row < 17 ? 512 : row < p.b.rows - 16 ? 0 : -512; });
+  });
+  std::vector<Values> values{constants(1, 1), does_so_in_few_steps};
+  if (!departs(WAVEMM_INEXACT_SUMS)) values.push_back(passes_65504_and_cancels);
   constexpr Shape kShape{24, 40, 4096};
   expect_every_plan_right({make_case(Family::f16, kShape), make_case(Family::bf16, kShape)},
-                          {constants(1, 1), passes_65504_and_cancels});
+                          values);
 }
 
 // These sums need more bits than D has, so rounding a part of k, or rounding before C, shows.
@@ -74,9 +81,22 @@ TEST_P(Numerics, InfinityAndNanSpreadAsInIeeeArithmetic) {
 
 TEST_P(Numerics, F16HasSubnormalsAndOverflows) {
   constexpr Shape kShape{64, 64, 64};
-  expect_right({make_case(Family::f16, kShape), make_case(Family::f16_to_f32, kShape)},
-               {constants(1, 0x1p-15), constants(0x1p-24, 3), constants(0x1p-14, 0x1p-14),
-                constants(32, 32), constants(-32, 32)});
+  const Cases cases{make_case(Family::f16, kShape), make_case(Family::f16_to_f32, kShape)};
+  expect_right(cases, {constants(0x1p-14, 0x1p-14), constants(32, 32), constants(-32, 32)});
+
+  const std::vector<Values> subnormal_inputs{constants(1, 0x1p-15), constants(0x1p-24, 3)};
+  if (!departs(WAVEMM_FLUSHES_SUBNORMALS)) return expect_right(cases, subnormal_inputs);
+  for (const Case& spec : cases) {
+    Trial zeros = make_trial(spec);
+    Trial lender = make_trial(spec);
+    zeros.load(constants(0, 0));
+    zeros.problem.a = lender.problem.a;
+    zeros.problem.b = lender.problem.b;
+    for (const Values& values : subnormal_inputs) {
+      lender.load(values);
+      EXPECT_TRUE(zeros.passes());
+    }
+  }
 }
 
 TEST_P(Numerics, Bf16HasTheRangeOfF32) {
@@ -123,7 +143,7 @@ TEST_P(Numerics, F32IsAccurateAtEveryScale) {
 }
 
 using FloatingPointFlags = OnBackend;
-WAVEMM_INSTANTIATE(FloatingPointFlags, kCpuBackends);
+WAVEMM_INSTANTIATE(FloatingPointFlags, kCpu);
 
 // The first load leaves infinities in any buffer that the library keeps, for padding to find.
 TEST_P(FloatingPointFlags, FiniteInputsOfOddSizesRaiseNone) {

@@ -8,20 +8,20 @@ namespace wavemm::conformance {
 namespace {
 
 using Ordering = OnBackend;
-WAVEMM_INSTANTIATE(Ordering, kAllBackends);
+WAVEMM_INSTANTIATE(Ordering, kEverywhere);
 
 TEST_P(Ordering, EveryRunGivesTheSameBits) {
   Trial trial = make_trial(make_case(Family::f16_to_f32, kDeep));
   trial.use_plan_with_scratch();
   trial.load(kRandom);
-  for (int repeat = 0; repeat < 1000; ++repeat) ASSERT_TRUE(trial.passes());
+  for (int repeat = 0; repeat < sized(1000, 10); ++repeat) ASSERT_TRUE(trial.passes());
   EXPECT_EQ(trial.distinct_results(), 1);
 }
 
 TEST_P(Ordering, EveryRunOfManyTilesGivesTheSameBits) {
-  for (Trial& trial : make_trials(families({{523, 523, 267}}))) {
+  for (Trial& trial : make_trials(families({sized<Shape>({523, 523, 267}, kOdd)}))) {
     trial.load(kRandom);
-    for (int repeat = 0; repeat < 10; ++repeat) ASSERT_TRUE(trial.passes());
+    for (int repeat = 0; repeat < sized(10, 2); ++repeat) ASSERT_TRUE(trial.passes());
     EXPECT_EQ(trial.distinct_results(), 1);
   }
 }
@@ -37,9 +37,10 @@ Values rotation(int steps) {
 
 // Two buffers take turns, so each call reads what the last one wrote and overwrites what it read.
 TEST_P(Ordering, AChainOfCallsNeedsNoSynchronisation) {
-  constexpr int kSteps = 11;
+  const int steps = sized(11, 3);
   Cases cases{make_case(Family::f32, {72, 264, 264})};
-  for (const Shape& shape : {Shape{24, 1032, 1032}, {1096, 264, 264}, {75, 523, 523}}) {
+  const std::vector<Shape> shapes{{24, 1032, 1032}, {1096, 264, 264}, {75, 523, 523}};
+  for (const Shape& shape : sized(shapes, {shapes.back()})) {
     cases.push_back(make_case(Family::bf16, shape, {packed}));
     cases.push_back(make_case(Family::f16, shape, {packed}));
   }
@@ -47,16 +48,16 @@ TEST_P(Ordering, AChainOfCallsNeedsNoSynchronisation) {
   for (std::size_t i = 0; i < cases.size(); ++i) {
     Trial& whole = wholes[i];
     Trial step = make_trial(cases[i]);
-    whole.load(rotation(kSteps));
+    whole.load(rotation(steps));
     step.load(rotation(1));
     const std::array buffers{whole.problem.d, step.problem.d};
     for (const bool with_scratch : {false, true}) {
       if (with_scratch) step.use_plan_with_scratch();
       const auto queue_chain = [&] {
-        for (int done = 0; done < kSteps; ++done) {
+        for (int done = 0; done < steps; ++done) {
           const wavemm_matrix from = done == 0 ? whole.problem.a : buffers[(done + 1) % 2];
           const wavemm_problem problem = wavemm_product(from, step.problem.b, buffers[done % 2]);
-          check(wavemm_matmul(&problem, &step.options));
+          check(matmul(problem, step.options));
         }
       };
       whole.reset();
@@ -72,11 +73,11 @@ TEST_P(Ordering, AChainOfCallsNeedsNoSynchronisation) {
 }
 
 TEST_P(Ordering, ThousandsOfCallsOverlapOnTwoStreams) {
-  constexpr int kCalls = 1000;
+  const int calls = sized(1000, 5);
   const auto second_stream = device->make_stream();
-  Accumulation first(*device, *stream, kCalls);
-  Accumulation second(*device, *second_stream, kCalls, unaligned);
-  for (int call = 0; call < kCalls; ++call) {
+  Accumulation first(*device, *stream, calls);
+  Accumulation second(*device, *second_stream, calls, unaligned);
+  for (int call = 0; call < calls; ++call) {
     first.run();
     second.run();
   }
@@ -85,10 +86,11 @@ TEST_P(Ordering, ThousandsOfCallsOverlapOnTwoStreams) {
 }
 
 TEST_P(Ordering, ThreadsMayShareAStream) {
-  constexpr int kThreads = 4, kCalls = 100;
+  constexpr int kThreads = 4;
+  const int calls = sized(100, 5);
   std::deque<Accumulation> sums;
-  for (int i = 0; i < kThreads; ++i) sums.emplace_back(*device, *stream, kCalls, unaligned);
-  in_threads(kThreads, [&](int thread) { sums[thread].run(kCalls); });
+  for (int i = 0; i < kThreads; ++i) sums.emplace_back(*device, *stream, calls, unaligned);
+  in_threads(kThreads, [&](int thread) { sums[thread].run(calls); });
   for (Accumulation& sum : sums) EXPECT_TRUE(sum.is_right());
 }
 
@@ -102,24 +104,25 @@ TEST_P(Ordering, ManyThreadsGetTheSerialResults) {
     ASSERT_TRUE(trial.passes());
   }
   in_threads(static_cast<int>(trials.size()), [&](int thread) {
-    for (int repeat = 0; repeat < 20; ++repeat) ASSERT_TRUE(trials[thread].passes());
+    for (int repeat = 0; repeat < sized(20, 1); ++repeat) ASSERT_TRUE(trials[thread].passes());
     EXPECT_EQ(trials[thread].distinct_results(), 1);
   });
 }
 
 // Both are captured on one stream, and that stream goes on to calls that need more scratch.
 TEST_P(Ordering, EachGraphOwnsItsScratch) {
-  constexpr int kCallsInAGraph = 5, kReplays = 20;
+  constexpr int kCallsInAGraph = 5;
+  const int replays = sized(20, 2);
   const std::array streams{device->make_stream(), device->make_stream()};
   std::deque<Accumulation> sums;
   std::vector<harness::Graph> graphs;
   for (const auto& own : streams) {
-    Accumulation& sum = sums.emplace_back(*device, *own, kCallsInAGraph * kReplays, unaligned);
+    Accumulation& sum = sums.emplace_back(*device, *own, kCallsInAGraph * replays, unaligned);
     sum.options.stream = stream->handle();
     graphs.push_back(stream->capture([&sum] { sum.run(kCallsInAGraph); }));
   }
-  Accumulation eager(*device, *stream, kReplays, both(unaligned, [](Case& c) { c.shape.m *= 3; }));
-  for (int replay = 0; replay < kReplays; ++replay) {
+  Accumulation eager(*device, *stream, replays, both(unaligned, [](Case& c) { c.shape.m *= 3; }));
+  for (int replay = 0; replay < replays; ++replay) {
     for (std::size_t i = 0; i < graphs.size(); ++i) graphs[i](*streams[i]);
     eager.run();
   }

@@ -9,11 +9,12 @@ namespace wavemm::conformance {
 namespace {
 
 using Plans = OnBackend;
-WAVEMM_INSTANTIATE(Plans, kAllBackends);
+WAVEMM_INSTANTIATE(Plans, kEverywhere);
 
 // The first test to run, because it compiles side by side most of the kernels that others need.
 TEST_P(Plans, EveryOneOnEdgeTiles) {
-  expect_every_plan_right(vary(families({{267, 523, 1099}}), {as_is, with_c_apart}));
+  expect_every_plan_right(
+      vary(families({sized<Shape>({267, 523, 1099}, {267, 139, 523})}), {as_is, with_c_apart}));
 }
 
 TEST_P(Plans, EveryOneOnBatchesAndUnalignedOperands) {
@@ -81,7 +82,7 @@ class ForeignPlans : public OnBackend {
     }
   }
 };
-WAVEMM_INSTANTIATE(ForeignPlans, kAllBackends);
+WAVEMM_INSTANTIATE(ForeignPlans, kEverywhere);
 
 TEST_P(ForeignPlans, OneForAnotherProblemIsRightOrRefused) {
   constexpr std::size_t kPlansOfEach = 4;
@@ -101,7 +102,8 @@ TEST_P(ForeignPlans, OneForAnotherProblemIsRightOrRefused) {
 }
 
 TEST_P(ForeignPlans, OneWithAFieldChangedOrLeftOutIsRightOrRefused) {
-  const Case spec = make_case(Family::bf16, {139, 267, 523}, {with_beta});
+  const Case spec =
+      make_case(Family::bf16, sized<Shape>({139, 267, 523}, {75, 139, 523}), {with_beta});
   Trial lender = make_trial(spec);
   std::set<std::string> originals{lender.plans().front().text, lender.plans().back().text};
   lender.use_plan_with_scratch();
@@ -126,7 +128,7 @@ TEST_P(ForeignPlans, OneWithAFieldChangedOrLeftOutIsRightOrRefused) {
 TEST_P(ForeignPlans, OneForAnotherBackEndIsRefused) {
   Trial trial = make_trial(make_case(Family::bf16, kOdd));
   trial.load(kIntegers);
-  trial.use_plan(GetParam() == WAVEMM_BACKEND_CPU ? "kernel=tiled" : "kernel=direct");
+  trial.use_plan(backend() == WAVEMM_BACKEND_CPU ? "kernel=tiled" : "kernel=direct");
   EXPECT_TRUE(trial.is_refused(WAVEMM_INVALID_ARGUMENT, "plan"));
 }
 

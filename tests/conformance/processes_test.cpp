@@ -22,7 +22,7 @@ bool ran_in_a_fresh_process(const std::map<std::string, std::string>& environmen
 }
 
 using Processes = OnBackend;
-WAVEMM_INSTANTIATE(Processes, kAllBackends);
+WAVEMM_INSTANTIATE(Processes, kHardware | kOneSimulator);
 
 TEST_P(Processes, TheFirstCallEverMayBeInACapture) {
   if (ran_in_a_fresh_process()) return;
@@ -49,10 +49,10 @@ TEST_P(Processes, TheFirstCallsEverMayComeFromManyThreads) {
   });
 }
 
-using CpuProcesses = OnBackend;
-WAVEMM_INSTANTIATE(CpuProcesses, kCpuBackends);
+using HostProcesses = OnBackend;
+WAVEMM_INSTANTIATE(HostProcesses, kCpu | kOneSimulator);
 
-TEST_P(CpuProcesses, ParentChildAndGrandchildAllMultiply) {
+TEST_P(HostProcesses, ParentChildAndGrandchildAllMultiply) {
   Trial trial = make_trial(busy_case());
   trial.load(kIntegers);
   const auto multiply = [&] { EXPECT_TRUE(trial.passes()); };
@@ -65,7 +65,7 @@ TEST_P(CpuProcesses, ParentChildAndGrandchildAllMultiply) {
   EXPECT_TRUE(child.succeeds());
 }
 
-TEST_P(CpuProcesses, ForkMayInterruptACallOnAnotherThread) {
+TEST_P(HostProcesses, ForkMayInterruptACallOnAnotherThread) {
   Trial trial = make_trial(busy_case());
   Trial background = make_trial(make_case(Family::f32, kOdd));
   trial.load(kIntegers);
@@ -78,13 +78,16 @@ TEST_P(CpuProcesses, ForkMayInterruptACallOnAnotherThread) {
     }
   });
   while (!running) std::this_thread::yield();
-  for (int attempt = 0; attempt < 20; ++attempt) {
+  for (int attempt = 0; attempt < sized(20, 5); ++attempt) {
     ASSERT_TRUE(Child::forked([&] { EXPECT_TRUE(trial.passes()); }).succeeds());
   }
   other.request_stop();
   other.join();
   EXPECT_TRUE(background.is_right());
 }
+
+using CpuProcesses = OnBackend;
+WAVEMM_INSTANTIATE(CpuProcesses, kCpu);
 
 /// While it lives, the process gets no new address space: no large buffer, and no thread.
 class NoMoreAddressSpace {
@@ -122,15 +125,15 @@ TEST_P(CpuProcesses, NoRoomForScratchIsSlowerButRight) {
 }
 
 using GpuProcesses = OnBackend;
-WAVEMM_INSTANTIATE(GpuProcesses, kGpuBackends);
+WAVEMM_INSTANTIATE(GpuProcesses, kCards);
 
 TEST_P(GpuProcesses, AForkedChildGetsAnErrorFromTheGpuAndResultsFromTheCpu) {
   Trial trial = make_trial(busy_case());
   trial.load(kIntegers);
   ASSERT_TRUE(trial.passes());
   Child child = Child::forked([&] {
-    for (const wavemm_backend backend : {GetParam(), wavemm_backend{WAVEMM_BACKEND_AUTO}}) {
-      trial.options.backend = backend;
+    for (const wavemm_backend asked : {backend(), wavemm_backend{WAVEMM_BACKEND_AUTO}}) {
+      trial.options.backend = asked;
       EXPECT_NE(wavemm_matmul(&trial.problem, &trial.options), WAVEMM_SUCCESS);
       EXPECT_THAT(wavemm_last_error(), testing::HasSubstr("fork"));
     }
@@ -147,7 +150,7 @@ TEST_P(GpuProcesses, AForkedChildGetsAnErrorFromTheGpuAndResultsFromTheCpu) {
 
 /// Slow because nothing else can use the GPU meanwhile.
 using SlowGpuProcesses = OnBackend;
-WAVEMM_INSTANTIATE(SlowGpuProcesses, kGpuBackends);
+WAVEMM_INSTANTIATE(SlowGpuProcesses, kCards);
 
 /// Leaves between `room` and twice that free.
 std::vector<harness::Buffer> nearly_all_memory(const harness::Device& device, std::size_t room) {

@@ -7,7 +7,7 @@ namespace wavemm::conformance {
 namespace {
 
 using Scaling = OnBackend;
-WAVEMM_INSTANTIATE(Scaling, kAllBackends);
+WAVEMM_INSTANTIATE(Scaling, kEverywhere);
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr Shape kSmall{65, 33, 17};

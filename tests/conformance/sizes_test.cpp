@@ -7,7 +7,7 @@ namespace wavemm::conformance {
 namespace {
 
 using Sizes = OnBackend;
-WAVEMM_INSTANTIATE(Sizes, kAllBackends);
+WAVEMM_INSTANTIATE(Sizes, kHardware);
 
 TEST_P(Sizes, MoreThan65535Batches) {
   expect_right(vary(families({{2, 3, 4, 65537}}), {both(packed, with_beta)}), {kIntegers});
@@ -27,7 +27,7 @@ class SlowSizes : public OnBackend {
     }
   }
 };
-WAVEMM_INSTANTIATE(SlowSizes, kAllBackends);
+WAVEMM_INSTANTIATE(SlowSizes, kHardware);
 
 void check_every_element(Case& c) { c.reference_budget = 0x1p36; }
 

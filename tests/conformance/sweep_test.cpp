@@ -1,37 +1,9 @@
 // Seeded random problems, for the combinations that no other test thought of.
-#include <cmath>
-
+#include "tests/conformance/dice.hpp"
 #include "tests/conformance/fixture.hpp"
 
 namespace wavemm::conformance {
 namespace {
-
-/// Draws the same numbers with any standard library.
-class Dice {
- public:
-  explicit Dice(std::uint64_t seed) : seed_(seed) {}
-
-  std::int64_t below(std::int64_t limit) {
-    return static_cast<std::int64_t>(harness::random_bits(seed_, drawn_++) % limit);
-  }
-
-  bool one_in(int chances) { return below(chances) == 0; }
-
-  template <class T>
-  T pick(std::initializer_list<T> choices) {
-    return choices.begin()[below(std::ssize(choices))];
-  }
-
-  /// As often small as large, and often on or next to the edge of a tile.
-  std::int64_t extent(std::int64_t largest) {
-    if (one_in(3)) return 64 * (1 + below(largest / 64)) + below(3) - 1;
-    return std::llround(std::pow(largest, static_cast<double>(below(1001)) / 1000));
-  }
-
- private:
-  std::uint64_t seed_;
-  std::uint64_t drawn_ = 0;
-};
 
 void disturb(Layout& layout, bool is_input, Dice& dice) {
   if (dice.one_in(4)) layout.ld_multiple = 1;
@@ -65,12 +37,12 @@ Cases random_cases(std::uint64_t seed, int count, std::int64_t largest) {
 }
 
 using Sweep = OnBackend;
-WAVEMM_INSTANTIATE(Sweep, kAllBackends);
+WAVEMM_INSTANTIATE(Sweep, kEverywhere);
 
 TEST_P(Sweep, RandomProblems) { expect_right(random_cases(1, 300, 400)); }
 
 using SlowSweep = OnBackend;
-WAVEMM_INSTANTIATE(SlowSweep, kAllBackends);
+WAVEMM_INSTANTIATE(SlowSweep, kHardware);
 
 TEST_P(SlowSweep, RandomProblemsWithEveryPlan) {
   for (std::uint64_t seed = 2; seed < 7 && !HasFailure(); ++seed) {

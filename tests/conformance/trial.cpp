@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/simulated_device.hpp"
+
 namespace wavemm::conformance {
 
 void assign(const harness::Matrix& matrix,
@@ -17,9 +19,23 @@ void assign(const harness::Matrix& matrix, double value) {
   assign(matrix, [=](auto, auto) { return value; });
 }
 
+harness::Verdict judge(const harness::Reference& reference, const harness::Product& product,
+                       bool exact, const DeviceInfo& device) {
+  const bool inexact =
+      (device.departures & WAVEMM_INEXACT_SUMS) != 0 && facts(product.a.type).bytes == 2;
+  return exact && !inexact ? reference.check_exact(product.d) : reference.check(product.d);
+}
+
+wavemm_options options_for(const harness::Device& device, const harness::Stream& stream) {
+  return {.size = sizeof(wavemm_options),
+          .backend = device.info().backend,
+          .stream = stream.handle(),
+          .arch = harness::arch_option(device.info())};
+}
+
 Trial::Trial(const harness::Device& device, harness::Stream& stream, const Case& spec)
     : spec_(spec),
-      truncating_sum_step_(device.info().truncating_sum_step),
+      device_(device.info()),
       a_(device, stream, spec.a, spec.input, spec.shape.m, spec.shape.k, spec.shape.batches),
       b_(device, stream, spec.b, spec.input, spec.shape.k, spec.shape.n, spec.shape.batches),
       d_(device, stream, spec.d, spec.output, spec.shape.m, spec.shape.n, spec.shape.batches),
@@ -30,12 +46,16 @@ Trial::Trial(const harness::Device& device, harness::Stream& stream, const Case&
   }
   problem = product(&Operand::on_device).api();
   if (spec.c_is_d) problem.c = problem.d;
-  options = {.size = sizeof(options), .backend = device.info().backend, .stream = stream.handle()};
+  if (spec.narrow_sums) problem.sum_type = problem.a.type;
+  options = options_for(device, stream);
 }
 
 harness::Product Trial::product(const harness::Matrix& (Operand::*where)() const) const {
   const Operand& c = c_ ? *c_ : d_;
-  return {(a_.*where)(), (b_.*where)(), (c.*where)(), (d_.*where)(), spec_.alpha, spec_.beta};
+  harness::Product made{(a_.*where)(), (b_.*where)(), (c.*where)(),
+                        (d_.*where)(), spec_.alpha,   spec_.beta};
+  if (spec_.narrow_sums) made.compute = spec_.input;
+  return made;
 }
 
 void Trial::load(const Values& values) {
@@ -47,7 +67,7 @@ void Trial::load(const Values& values) {
   a_.upload();
   b_.upload();
   if (c_) c_->upload();
-  reference_.emplace(host, truncating_sum_step_, spec_.reference_budget);
+  reference_.emplace(host, device_.truncating_sum_step, spec_.reference_budget);
   exact_ = values.exact;
   accepted_.clear();
   reset();
@@ -62,7 +82,7 @@ void Trial::reset() {
 }
 
 void Trial::run(int times) const {
-  for (int call = 0; call < times; ++call) check(wavemm_matmul(&problem, &options));
+  for (int call = 0; call < times; ++call) check(matmul(problem, options));
 }
 
 testing::AssertionResult Trial::is_right() {
@@ -71,8 +91,7 @@ testing::AssertionResult Trial::is_right() {
   const std::size_t fingerprint = d_.fingerprint();
   if (accepted_.contains(fingerprint)) return testing::AssertionSuccess();
 
-  const harness::Verdict verdict =
-      exact_ ? reference_->check_exact(d_.on_host()) : reference_->check(d_.on_host());
+  const harness::Verdict verdict = judge(*reference_, product(&Operand::on_host), exact_, device_);
   if (!verdict.ok()) return failure(verdict.message);
   if (const auto gaps = d_.only_elements_were_written(); !gaps) {
     return failure(std::string("around D, ") + gaps.message());
@@ -105,7 +124,7 @@ testing::AssertionResult Trial::was_refused(wavemm_status status, wavemm_status 
 
 testing::AssertionResult Trial::passes_or_is_refused(const std::string& cause) {
   reset();
-  const wavemm_status status = wavemm_matmul(&problem, &options);
+  const wavemm_status status = matmul(problem, options);
   if (status == WAVEMM_SUCCESS) return is_right();
   return was_refused(status, status == WAVEMM_UNSUPPORTED ? status : WAVEMM_INVALID_ARGUMENT,
                      cause);
@@ -123,7 +142,7 @@ testing::AssertionResult Trial::inputs_are_unchanged() const {
 
 std::vector<PlanInfo> Trial::plans() const {
   std::vector<PlanInfo> found;
-  check(wavemm_list_plans(&problem, &options, detail::append<PlanInfo>, &found));
+  check(list_plans(problem, options, found));
   return found;
 }
 
@@ -141,7 +160,7 @@ void Trial::use_plan_with_scratch() {
 testing::AssertionResult Trial::failure(const std::string& what) const {
   // The first plan listed is the one in use. If the call is invalid, none is listed.
   std::vector<PlanInfo> listed;
-  wavemm_list_plans(&problem, &options, detail::append<PlanInfo>, &listed);
+  list_plans(problem, options, listed);
   return testing::AssertionFailure()
          << what << "\n  case: " << spec_ << (exact_ ? "; exact" : "; within tolerance")
          << "\n  plan: " << (listed.empty() ? plan_ : listed[0].text);

@@ -11,6 +11,7 @@
 
 #include "harness/random.hpp"
 #include "harness/reference.hpp"
+#include "tests/conformance/kernel_under_test.hpp"
 #include "tests/conformance/operand.hpp"
 
 namespace wavemm::conformance {
@@ -29,6 +30,13 @@ inline const Values kRandom{harness::Distribution::normal, false};
 void assign(const harness::Matrix& matrix,
             const std::function<double(std::int64_t row, std::int64_t col)>& value_at);
 void assign(const harness::Matrix& matrix, double value);
+
+/// Judges D exactly if that is asked for, and the device's matrix units are exact.
+harness::Verdict judge(const harness::Reference& reference, const harness::Product& product,
+                       bool exact, const DeviceInfo& device);
+
+/// Options that run on the device, and nothing more. They refer to it.
+wavemm_options options_for(const harness::Device& device, const harness::Stream& stream);
 
 /// A case, set up in a device's memory. All its work goes through one stream.
 class Trial {
@@ -57,7 +65,7 @@ class Trial {
   /// Makes the call, and then was_refused().
   [[nodiscard]] testing::AssertionResult is_refused(wavemm_status expected,
                                                     const std::string& cause) {
-    return was_refused(wavemm_matmul(&problem, &options), expected, cause);
+    return was_refused(matmul(problem, options), expected, cause);
   }
 
   /// For calls that a back end may or may not be able to serve: passes(), or is refused.
@@ -85,7 +93,7 @@ class Trial {
   [[nodiscard]] testing::AssertionResult failure(const std::string& what) const;
 
   Case spec_;
-  int truncating_sum_step_;
+  const DeviceInfo& device_;
   Operand a_, b_, d_;
   std::optional<Operand> c_;  ///< If C is D, the values that reset() gives to D.
   std::string plan_;

@@ -18,7 +18,7 @@ class Checks : public OnBackend {
 
   const Case spec = make_case(Family::f32, {5, 7, 9});
 };
-WAVEMM_INSTANTIATE(Checks, kAllBackends);
+WAVEMM_INSTANTIATE(Checks, kHardware | kOneSimulator);
 
 TEST_P(Checks, AnUnwrittenOrWrongElementFails) {
   Trial trial = make_trial(spec);

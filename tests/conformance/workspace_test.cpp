@@ -10,10 +10,11 @@ class Workspace : public OnBackend {
  protected:
   /// Between them, these need scratch for split sums and for a copy of each operand.
   [[nodiscard]] std::deque<Trial> hungry_trials() const {
-    std::deque<Trial> trials =
-        make_trials({make_case(Family::bf16, kDeep), make_case(Family::f32, kDeep, {with_beta}),
-                     make_case(Family::bf16, kOdd, {packed}),
-                     make_case(Family::f16_to_f32, {75, 141, 1099, 2}, {unaligned, with_c_apart})});
+    std::deque<Trial> trials = make_trials(
+        {make_case(Family::bf16, kDeep), make_case(Family::f32, kDeep, {with_beta}),
+         make_case(Family::bf16, kOdd, {packed}),
+         make_case(Family::f16_to_f32, sized<Shape>({75, 141, 1099, 2}, {75, 61, 523, 2}),
+                   {unaligned, with_c_apart})});
     for (Trial& trial : trials) trial.load(kIntegers);
     return trials;
   }
@@ -43,13 +44,13 @@ class Workspace : public OnBackend {
     EXPECT_TRUE(workspace.only_elements_were_written());
   }
 };
-WAVEMM_INSTANTIATE(Workspace, kAllBackends);
+WAVEMM_INSTANTIATE(Workspace, kEverywhere);
 
 TEST_P(Workspace, TheStatedSizeIsEnoughAtAnyAlignment) {
   for (Trial& trial : hungry_trials()) {
     for (const auto& [bytes, plan] : plans_by_size(trial)) {
       trial.use_plan(plan);
-      for (const int offset : {0, 1, 8, 240}) {
+      for (const int offset : sized<std::vector<int>>({0, 1, 8, 240}, {0, 1})) {
         with_workspace(trial, bytes, offset, [&] {
           EXPECT_TRUE(trial.passes());
           trial.load(kIntegers);
@@ -73,7 +74,7 @@ TEST_P(Workspace, ASmallOneGetsAPlanThatFits) {
 }
 
 using GpuWorkspace = Workspace;
-WAVEMM_INSTANTIATE(GpuWorkspace, kGpuBackends);
+WAVEMM_INSTANTIATE(GpuWorkspace, kGpus);
 
 TEST_P(GpuWorkspace, APlanThatDoesNotFitIsRefused) {
   Trial trial = make_trial(make_case(Family::bf16, kDeep, {with_beta}));

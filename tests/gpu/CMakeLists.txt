@@ -5,6 +5,7 @@ wavemm_add_tests(gpu
   LIBRARIES wavemm_internal)
 
 add_subdirectory(runtime)
+add_subdirectory(sim)
 
 set(slow_driver_folder ${CMAKE_CURRENT_BINARY_DIR}/slow-driver)
 add_library(slow_driver MODULE slow_driver.cpp)

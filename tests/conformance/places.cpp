@@ -1,0 +1,81 @@
+#include "tests/conformance/places.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "core/types.hpp"
+#include "tests/conformance/dice.hpp"
+
+namespace wavemm::conformance {
+namespace {
+
+constexpr double kBudget = 0x1p32;
+
+Place simulated(const char* arch, double share = 1) { return {WAVEMM_BACKEND_SIM, arch, share}; }
+
+/// In multiply-adds of a 16-bit matrix instruction, on whole tiles, with a tile's set-up.
+double work_of(const Case& spec) {
+  constexpr int kTile = 64, kSetUpAsDepth = 128, kCostOfWideTypes = 6;
+  const auto [m, n, k, batches] = spec.shape;
+  const std::int64_t work =
+      batches * round_up(m, kTile) * round_up(n, kTile) * (round_up(k, kTile) + kSetUpAsDepth);
+  return static_cast<double>(work) * (facts(spec.input).bytes == 2 ? 1 : kCostOfWideTypes);
+}
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& out, const Place& place) {
+  std::string name = wavemm_backend_name(place.backend);
+  if (place.arch != nullptr) name.append("_").append(place.arch);
+  std::ranges::replace(name, ':', '_');
+  return out << name;
+}
+
+std::vector<Place> quick_places(unsigned kinds) {
+  std::vector<Place> places;
+  const auto add = [&](unsigned kind, const std::vector<Place>& more) {
+    if ((kinds & kind) == kind) places.insert(places.end(), more.begin(), more.end());
+  };
+  add(kCpu, {{WAVEMM_BACKEND_CPU}});
+  add(kCards, {{WAVEMM_BACKEND_CUDA}, {WAVEMM_BACKEND_HIP}});
+  add(kOneSimulator, {simulated("gfx1100")});
+  add(kSimulators, {simulated("gfx1201"), simulated("gfx942")});
+  return places;
+}
+
+std::vector<Place> slow_places(unsigned kinds) {
+  if ((kinds & kSimulators) != kSimulators) return {};
+  // A target with no matrix unit is slower to simulate, and one of the last five has only other
+  // facts than a target before it.
+  constexpr double kLess = 0.25;
+  return {simulated("gfx908"),         simulated("gfx90a"),         simulated("gfx950"),
+          simulated("gfx1100:wave64"), simulated("gfx1201:wave64"), simulated("sm_80"),
+          simulated("gfx1030", kLess), simulated("gfx906", kLess),  simulated("gfx1103", kLess),
+          simulated("gfx1151", kLess), simulated("gfx1200", kLess), simulated("sm_89", kLess),
+          simulated("sm_120", kLess)};
+}
+
+Sample::Sample(const Place& place) : place_(place) {}
+
+Cases Sample::in_order(Cases cases) const {
+  if (place_.backend != WAVEMM_BACKEND_SIM) return cases;
+  // The test's name ends in the target's.
+  Dice dice(
+      std::hash<std::string>{}(testing::UnitTest::GetInstance()->current_test_info()->name()));
+  for (std::int64_t left = std::ssize(cases); left > 1; --left) {
+    std::swap(cases[left - 1], cases[dice.below(left)]);
+  }
+  return cases;
+}
+
+bool Sample::takes(const Case& spec, std::size_t runs) {
+  const double after = spent_ + work_of(spec) * static_cast<double>(runs);
+  if (place_.backend == WAVEMM_BACKEND_SIM && spent_ > 0 && after > kBudget * place_.share) {
+    return false;
+  }
+  spent_ = after;
+  return true;
+}
+
+}  // namespace wavemm::conformance

@@ -1,0 +1,61 @@
+// Where the tests run, and how much of each the simulator gets.
+#pragma once
+
+#include <gtest/gtest.h>
+#include <wavemm/wavemm.h>
+
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "tests/conformance/case.hpp"
+
+namespace wavemm::conformance {
+
+/// Kinds of place, which a suite joins with |.
+inline constexpr unsigned kCpu = 1;
+inline constexpr unsigned kCards = 2;
+inline constexpr unsigned kOneSimulator = 4;  ///< For what does not depend on the target.
+inline constexpr unsigned kSimulators = kOneSimulator | 8;
+inline constexpr unsigned kHardware = kCpu | kCards;
+inline constexpr unsigned kGpus = kCards | kSimulators;
+inline constexpr unsigned kEverywhere = kCpu | kGpus;
+
+struct Place {
+  wavemm_backend backend;
+  const char* arch = nullptr;  ///< Only for the simulator.
+  double share = 1;            ///< Of a Sample's usual budget.
+};
+
+/// As test names end: "cuda", "sim_gfx1201_wave64".
+std::ostream& operator<<(std::ostream& out, const Place& place);
+
+/// Those of `make test`.
+std::vector<Place> quick_places(unsigned kinds);
+/// The simulated targets that only `make test-full` has.
+std::vector<Place> slow_places(unsigned kinds);
+
+/// The part of a list of cases that a place runs. Hardware runs all. The simulator goes through
+/// them in an order that is seeded by its target and the test, and runs the first and each later
+/// one that its budget of multiply-adds still has room for. So the targets cover different cases.
+class Sample {
+ public:
+  explicit Sample(const Place& place);
+
+  [[nodiscard]] Cases in_order(Cases cases) const;
+
+  /// Spends the work of running the case that often, if there is room.
+  bool takes(const Case& spec, std::size_t runs);
+
+ private:
+  Place place_;
+  double spent_ = 0;
+};
+
+}  // namespace wavemm::conformance
+
+#define WAVEMM_INSTANTIATE(Suite, kinds)                                          \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(quick_places(kinds)),       \
+                           testing::PrintToStringParamName());                    \
+  INSTANTIATE_TEST_SUITE_P(SlowSim, Suite, testing::ValuesIn(slow_places(kinds)), \
+                           testing::PrintToStringParamName())
