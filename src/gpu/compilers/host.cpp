@@ -26,8 +26,8 @@ std::string describe(std::vector<std::string> command) {
     if (error.status() != WAVEMM_UNAVAILABLE) throw;
     fail(WAVEMM_UNAVAILABLE, "{}; {}", error.what(), kAdvice);
   }
-  if (!outcome.succeeded ||
-      !(is_clang(outcome.output) || outcome.output.find("COLLECT_GCC=") != std::string::npos)) {
+  const bool is_gcc = outcome.output.find("COLLECT_GCC=") != std::string::npos;
+  if (!is_gcc && !is_clang(outcome.output)) {
     fail(WAVEMM_UNAVAILABLE, "{} is neither GCC nor Clang; {}", name, kAdvice);
   }
   return outcome.output;

@@ -33,7 +33,8 @@ sim::Region region_of(const Operand& operand, std::int64_t rows, std::int64_t co
     if (period < region.bytes) {
       std::ranges::fill(region.gaps, sim::Gaps{});
     } else if (period > region.bytes || region.gaps[0].period != 0) {
-      std::shift_right(std::begin(region.gaps), std::end(region.gaps), 1);
+      region.gaps[2] = region.gaps[1];
+      region.gaps[1] = region.gaps[0];
       region.gaps[0] = {period, region.bytes};
     }
     const std::size_t reach = (size - 1) * period;
