@@ -52,27 +52,39 @@ WAVEMM_DEVICE int lane_index() {
   return static_cast<int>(lane % kWaveSize);
 }
 
+// The simulator tells one barrier from another by the caller's line.
+#if WAVEMM_SIMULATED
+#define WAVEMM_CALLER WAVEMM_SIM_LINE
+#define WAVEMM_AT_CALLER(barrier, ...) barrier(__VA_ARGS__)
+#else
+#define WAVEMM_CALLER
+#define WAVEMM_AT_CALLER(barrier, ...) barrier()
+#endif
+
 /// Waits for the whole block, and for what it has written to memory.
-WAVEMM_DEVICE void synchronize_workgroup() {
+WAVEMM_DEVICE void synchronize_workgroup(WAVEMM_CALLER) {
 #if WAVEMM_AMD_BUILTINS
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
-  __builtin_amdgcn_s_barrier();
+  WAVEMM_AT_CALLER(__builtin_amdgcn_s_barrier, line);
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 #else
-  __syncthreads();
+  WAVEMM_AT_CALLER(__syncthreads, line);
 #endif
 }
 
 /// The same for one wave.
-WAVEMM_DEVICE void synchronize_wave() {
+WAVEMM_DEVICE void synchronize_wave(WAVEMM_CALLER) {
 #if WAVEMM_AMD_BUILTINS
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
-  __builtin_amdgcn_wave_barrier();
+  WAVEMM_AT_CALLER(__builtin_amdgcn_wave_barrier, line);
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 #else
-  __syncwarp();
+  WAVEMM_AT_CALLER(__syncwarp, ~0U, line);
 #endif
 }
+
+#undef WAVEMM_AT_CALLER
+#undef WAVEMM_CALLER
 
 /// The value that lane `source` passes. The whole wave must call this.
 template <class T>

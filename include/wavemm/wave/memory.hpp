@@ -70,7 +70,11 @@ class Transfer {
   WAVEMM_DEVICE Transfer(const View& view, bounds limit)
       : view_(view),
         size_{clamped(limit.rows, FragmentMap::kRows), clamped(limit.cols, FragmentMap::kCols)},
-        first_(FragmentMap::of_lane(Fragment::member())) {}
+        first_(FragmentMap::of_lane(Fragment::member())),
+        // Not from size_: for sm_90, CUDA 13.0 miscompiles the test of a clamped value for
+        // equality.
+        whole_(!FragmentMap::kPadded && limit.rows >= FragmentMap::kRows &&
+               limit.cols >= FragmentMap::kCols) {}
 
   WAVEMM_DEVICE void load(Fragment& frag) const {
     if (!Fragment::takes_part() || load_by_blocks(frag)) return;
@@ -123,12 +127,9 @@ class Transfer {
   [[nodiscard]] WAVEMM_DEVICE bool inside(int slot) const {
     return within(sum(first_, FragmentMap::of_slot(slot)), size_);
   }
-  [[nodiscard]] WAVEMM_DEVICE bool whole() const {
-    return !FragmentMap::kPadded && equal(size_, {FragmentMap::kRows, FragmentMap::kCols});
-  }
   [[nodiscard]] WAVEMM_DEVICE bool goes_by_runs() const {
     const bool uncut =
-        FragmentMap::kPadded ? (kRowMajor ? size_.col : size_.row) % kRun == 0 : whole();
+        FragmentMap::kPadded ? (kRowMajor ? size_.col : size_.row) % kRun == 0 : whole_;
     return kRunBits >= 8 && uncut && (kRun == 1 || view_.aligned_to(kRunBits));
   }
   [[nodiscard]] WAVEMM_DEVICE bool has_run(int slot) const {
@@ -143,7 +144,7 @@ class Transfer {
     constexpr bool kDenseK = kRowMajor == kSame<Use, matrix_a>;
     if constexpr (kOneOf<Use, matrix_a, matrix_b> && kOnMatrixUnit<T> && kBits<T> <= 32 &&
                   !kIsShared<Fragment> && (kDenseK || kBits<T> == 16)) {
-      if (whole() && view_.aligned_to(128) && view_.in_shared_memory()) {
+      if (whole_ && view_.aligned_to(128) && view_.in_shared_memory()) {
         constexpr int kPerWord = 32 / kBits<T>;
         const int lane = lane_index();
         const coordinate row = sum(FragmentMap::of_slot(lane / 8 * kPerWord),
@@ -161,6 +162,7 @@ class Transfer {
 
   const View& view_;
   coordinate size_, first_;
+  bool whole_;
 };
 
 inline constexpr i64 kUnbounded = 1LL << 40;

@@ -65,15 +65,19 @@ WAVEMM_DEVICE void add_product(Sums& sums, const FragmentA& a, const FragmentB& 
     constexpr int kSlotsA = Family::template Operand<A, kSide, false>::kSlots;
     constexpr int kSlotsB = Family::template Operand<B, kSide, true>::kSlots;
     constexpr int kDeep = FragmentA::num_elements / kDown / kSlotsA;
-    // k is the outer loop, so that an instruction seldom waits for the one before it.
+    constexpr int kSlotsOfSums = Sums::map_type::Atom::kSlots, kPieces = Family::kPieces;
+    // k is the outer loop, so that an instruction seldom waits for the one before it. Rows are the
+    // inner one, down and back up, since NVIDIA can keep B from one instruction to the next.
     WAVEMM_UNROLL
     for (int k = 0; k < kDeep; ++k) {
       WAVEMM_UNROLL
-      for (int i = 0; i < kDown * kAcross; ++i) {
+      for (int i = 0; i < kAcross * kPieces * kDown; ++i) {
+        const int sweep = i / kDown, piece = sweep % kPieces, col = sweep / kPieces;
+        const int row = sweep % 2 == 0 ? i % kDown : kDown - 1 - i % kDown;
         Family::template issue<A, B, Sum, kSide, kClamp>(
-            sums.x + i * Sums::map_type::Atom::kSlots,
-            address_of<A>(a.x, (i / kAcross * kDeep + k) * kSlotsA),
-            address_of<B>(b.x, (i % kAcross * kDeep + k) * kSlotsB));
+            sums.x + (row * kAcross + col) * kSlotsOfSums + piece * kSlotsOfSums / kPieces,
+            address_of<A>(a.x, (row * kDeep + k) * kSlotsA),
+            address_of<B>(b.x, (col * kDeep + k) * kSlotsB + piece * kSlotsB / kPieces));
       }
     }
   }

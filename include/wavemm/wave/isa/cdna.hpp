@@ -16,6 +16,7 @@ using BuiltinBf16 = __bf16;
 template <int kGfx>
 struct Cdna {
   static constexpr int kLargestSide = 32;
+  static constexpr int kPieces = 1;
   static constexpr bool kClamps = false, kOneLinePerLane = true;
   template <class T>
   static constexpr bool kTakes =

@@ -27,6 +27,7 @@ struct NoUnit {
 /// Each lane holds every line that its own sums need, and lanes exchange nothing.
 template <class Unit>
 struct Fma {
+  static constexpr int kPieces = 1;
   static constexpr bool kClamps = true, kOneLinePerLane = false;
   template <class T>
   static constexpr bool kSumsIn = false;

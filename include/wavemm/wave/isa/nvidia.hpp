@@ -34,6 +34,7 @@ namespace wavemm::wave::detail {
 template <int kSm>
 struct Nvidia {
   static constexpr int kLargestSide = 16;
+  static constexpr int kPieces = 2;
   static constexpr bool kClamps = true, kOneLinePerLane = false;
   template <class T>
   static constexpr bool kTakes =
@@ -69,12 +70,10 @@ struct Nvidia {
   WAVEMM_DEVICE static void issue(void* sums, const void* a_slots, const void* b_slots) {
     using Word = Either<kSame<A, double>, double, u32>;
     using SumWord = Either<kIsHalf<Sum>, u32, Sum>;
-    constexpr int kSumWords = kIsHalf<Sum> ? 2 : 4;
     const auto a = read<Words<Word, 4>>(a_slots);
-    const auto b = read<Words<Word, 4>>(b_slots);
-    auto d = read<Words<SumWord, 2 * kSumWords>>(sums);
+    const auto b = read<Words<Word, 2>>(b_slots);
+    auto d = read<Words<SumWord, kIsHalf<Sum> ? 2 : 4>>(sums);
     multiply<A, B, kClamp>(d.words, a.words, b.words);
-    multiply<A, B, kClamp>(d.words + kSumWords, a.words, b.words + 2);
     write(sums, d);
   }
 

@@ -10,6 +10,7 @@ namespace wavemm::wave::detail {
 template <int kLanes>
 struct Rdna4 {
   static constexpr int kLargestSide = 16;
+  static constexpr int kPieces = 1;
   static constexpr bool kClamps = true, kOneLinePerLane = true;
   template <class T>
   static constexpr bool kTakes = kIsHalf<T> || kIsByte<T> || kIsNibble<T> || kIsOcp<T>;

@@ -7,7 +7,8 @@
  *   can saturate integer sums;
  * - Operand<T, kSide, kIsB> and Sums<kDouble, kSide>: its atoms (see map.hpp), and kOneLinePerLane
  *   if each lane's slots of an operand all lie in one line;
- * - issue<A, B, Sum, kSide, kClamp>(sums, a, b): adds the product of two atoms to a third.
+ * - issue<A, B, Sum, kSide, kClamp>(sums, a, b): adds the product of two atoms to a third, or
+ *   one of kPieces parts of it, each with as large a part of the slots of B and of the sums.
  */
 #pragma once
 
