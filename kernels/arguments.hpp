@@ -41,7 +41,8 @@ struct TiledArguments {
   Schedule schedule;
   Output output;
   u32 blocks;
-  u32 stagger;  ///< Neighbouring rows of tiles start k this many steps apart.
+  u32 stagger;           ///< Neighbouring rows of tiles start k this many steps apart.
+  bool lets_next_start;  ///< See await_previous_kernel().
 };
 
 struct SelfCheckArguments {

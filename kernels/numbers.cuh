@@ -32,7 +32,15 @@ struct Run {
   WAVEMM_DEVICE void store(T* target) const {
     WAVEMM_UNROLL
     for (int i = 0; i < kCount; i += kPerPiece) {
-      store_aligned(target + i, wave::detail::read<Raw<16>>(elements + i));
+      const auto piece = wave::detail::read<Raw<16>>(elements + i);
+#ifdef __CUDA_ARCH__
+      // NVIDIA's compiler splits some plain stores of 16 bytes into four.
+      asm volatile("st.v4.b32 [%0], {%1,%2,%3,%4};" ::"l"(target + i), "r"(piece.words[0]),
+                   "r"(piece.words[1]), "r"(piece.words[2]), "r"(piece.words[3])
+                   : "memory");
+#else
+      store_aligned(target + i, piece);
+#endif
     }
   }
 };

@@ -47,7 +47,10 @@ class Reduce {
     if (member != 0 || !inside) return;
     for (u32 other = 1; other < team; ++other) add(total, team_sums + other * vectors * kWidth);
 
-    finish(args.output, patch.batch, row, col, total);
+    with_result_type<Sum>(args.output.rounding, [&](auto element) {
+      Epilogue<decltype(element)>(args.output)
+          .template finish<1>(patch.batch, row, col, 0, [&](int) { return total; });
+    });
   }
 
  private:

@@ -10,6 +10,8 @@ struct DirectCopy {
   WAVEMM_DEVICE static void start_if(bool wanted, BaseAndOffset target, const void* source,
                                      bool exists);
   WAVEMM_DEVICE static void end_group();
+  /// The same pointer, which the compiler must now keep rather than work out again.
+  WAVEMM_DEVICE static const char* settled(const char* pointer);
   /// Waits for all of this thread's groups but the latest kPending.
   template <int kPending>
   WAVEMM_DEVICE static void await();
@@ -21,6 +23,7 @@ inline void DirectCopy::start_if(bool wanted, BaseAndOffset target, const void* 
                                  bool exists) {
   if (wanted) sim::cp_async(target.base + target.offset, source, exists ? 16 : 0);
 }
+inline const char* DirectCopy::settled(const char* pointer) { return pointer; }
 inline void DirectCopy::end_group() { sim::cp_async_commit(); }
 template <int kPending>
 void DirectCopy::await() {
@@ -40,6 +43,10 @@ WAVEMM_DEVICE void DirectCopy::start_if(bool wanted, BaseAndOffset target, const
       "@p cp.async.cg.shared.global.L2::128B [%0], [%1], 16, q; }" ::"r"(base + target.offset),
       "l"(source), "r"(exists ? 1 : 0), "r"(wanted ? 1 : 0)
       : "memory");
+}
+WAVEMM_DEVICE const char* DirectCopy::settled(const char* pointer) {
+  asm volatile("" : "+l"(pointer));
+  return pointer;
 }
 WAVEMM_DEVICE void DirectCopy::end_group() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 template <int kPending>

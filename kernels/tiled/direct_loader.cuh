@@ -22,7 +22,8 @@ class DirectLoader {
  public:
   /// A step in shared memory, as lines x k, or as k x lines with kTurned.
   template <bool kTurned = false>
-  using Stage = Swizzled<T, kLength, kDenseK != kTurned, InputSwizzle<false>>;
+  using Stage = Swizzled<T, kLength, kDenseK != kTurned,
+                         Either<!kDenseK && sizeof(T) == 8, SumSwizzle, InputSwizzle<false>>>;
 
   /// copy() takes the steps from `first_step` on.
   WAVEMM_DEVICE DirectLoader(const From& source, u32 first_step) : source_(source) {
@@ -32,8 +33,8 @@ class DirectLoader {
     }
   }
 
-  /// Starts to copy a step, of which k has only `depth`.
-  WAVEMM_DEVICE void copy_short(T* stage, u32 step, int depth) const {
+  /// Starts to copy a step, of which k has only `depth`. `stage` is an offset in shared memory.
+  WAVEMM_DEVICE void copy_short(int stage, u32 step, int depth) const {
     WAVEMM_UNROLL
     for (int i = 0; i < kRuns; ++i) {
       const bool exists = of_thread().col + of_run(i).col < depth;
@@ -42,16 +43,17 @@ class DirectLoader {
     }
   }
 
-  /// Starts to copy one share of the next step, if it is `wanted`. That step is one of a group, in
-  /// which pointers along k move only once.
-  WAVEMM_DEVICE void copy(T* stage, bool wanted, Nth share = {}, Nth of_group = {}) {
+  /// Starts to copy one share of the next step, if it is `wanted`. That step is one of a group, for
+  /// which pointers that run along k move only once.
+  WAVEMM_DEVICE void copy(int stage, bool wanted, Nth share = {}, Nth of_group = {}) {
+    const auto [turn, turns] = kDenseK ? of_group : Nth{};
     WAVEMM_UNROLL
     for (int i = share.index * kRuns / share.count; i < (share.index + 1) * kRuns / share.count;
          ++i) {
-      const auto [turn, turns] = kDenseK ? of_group : Nth{};
-      // Moved on just before use, so as not to wait for the last copy to read the register.
+      // Just before use, when the last copy has long since read the register.
       const char*& row = rows_[i / kRunsPerRow];
-      if (i % kRunsPerRow == 0 && turn == 0) row += turns * source_.step_bytes();
+      if (i % kRunsPerRow == 0 && turn == 0)
+        row = DirectCopy::settled(row + turns * source_.step_bytes());
       const int offset =
           i % kRunsPerRow * kAcross * 16 - (turns - 1 - turn) * kTileK * int{sizeof(T)};
       const bool exists =
@@ -79,10 +81,10 @@ class DirectLoader {
     return at(i / kRunsPerRow * (From::kThreads / kAcross), i % kRunsPerRow * kAcross * kRun);
   }
 
-  WAVEMM_DEVICE static BaseAndOffset place(T* stage, int run) {
+  WAVEMM_DEVICE static BaseAndOffset place(int stage, int run) {
     auto* first = static_cast<T*>(wave::dynamic_shared_memory());
     const auto [base, offset] = Stage<>{first, 0}.split_address(of_thread(), of_run(run));
-    return {base, offset + static_cast<int>((stage - first) * sizeof(T))};
+    return {base, offset + stage};
   }
 
   From source_;

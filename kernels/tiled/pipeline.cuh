@@ -34,6 +34,7 @@ class Pipeline {
   using Operands = typename WaveTile<Config>::Operands;
   static constexpr int kTileM = Config::kTileM, kTileN = Config::kTileN, kTileK = Config::kTileK;
   static constexpr int kStages = Config::kStages, kSlices = WaveTile<Config>::kSlices;
+  static constexpr int kLineBytes = kTileK * sizeof(Input);
   static constexpr int kAhead = kStages - 1;
   static constexpr bool kDirect = kStages > TiledShape::kMostStagesThroughRegisters;
 
@@ -54,8 +55,8 @@ class Pipeline {
     u32 next = first_ + (stagger_ < left ? stagger_ : 0);
     WAVEMM_UNROLL_BY(1)
     do {
-      a.put(a_in(stage));
-      b.put(b_in(stage));
+      a.put(at(a_in(stage)));
+      b.put(at(b_in(stage)));
       wave::synchronize_workgroup();
       if (left > 0) {
         a.fetch(next);
@@ -125,15 +126,17 @@ class Pipeline {
     return true;
   }
 
-  WAVEMM_DEVICE static Input* a_in(int stage) {
-    return static_cast<Input*>(wave::dynamic_shared_memory()) + stage * (kTileM + kTileN) * kTileK;
+  // Offsets in shared memory.
+  WAVEMM_DEVICE static int a_in(int stage) { return stage * (kTileM + kTileN) * kLineBytes; }
+  WAVEMM_DEVICE static int b_in(int stage) { return a_in(stage) + kTileM * kLineBytes; }
+  WAVEMM_DEVICE static Input* at(int offset) {
+    return reinterpret_cast<Input*>(static_cast<char*>(wave::dynamic_shared_memory()) + offset);
   }
-  WAVEMM_DEVICE static Input* b_in(int stage) { return a_in(stage) + kTileM * kTileK; }
 
   WAVEMM_DEVICE static Operands operands_of(int stage, int slice) {
     using StageA = typename LoaderA::template Stage<false>;
     using StageB = typename LoaderB::template Stage<true>;
-    return WaveTile<Config>::template load<StageA, StageB>(a_in(stage), b_in(stage), slice);
+    return WaveTile<Config>::template load<StageA, StageB>(at(a_in(stage)), at(b_in(stage)), slice);
   }
 
   Source<Config, kTileM, Config::kDenseKA> a_;

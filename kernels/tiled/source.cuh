@@ -23,6 +23,7 @@ class Source {
       : origin_(reinterpret_cast<const char*>(operand.at<T>(batch, first_line, 0))),
         line_stride_((kDenseK || Config::kGathers ? operand.row_stride : 1) * i64{sizeof(T)}),
         k_stride_((!kDenseK || Config::kGathers ? operand.col_stride : 1) * i64{sizeof(T)}),
+        step_bytes_(static_cast<u32>(operand.col_stride * Config::kTileK * sizeof(T))),
         last_line_(static_cast<int>(smaller<i64>(lines - first_line, kLines) - 1) &
                    (kDenseK ? ~0 : -kRun)) {}
 
@@ -35,15 +36,15 @@ class Source {
   }
 
   [[nodiscard]] WAVEMM_DEVICE bool has_line(int line) const { return line <= last_line_; }
-  [[nodiscard]] WAVEMM_DEVICE u32 step_bytes() const {
-    return Config::kTileK * static_cast<u32>(k_stride_);
-  }
+  /// Never a constant to the compiler, which would fold it into offsets and keep two pointers.
+  [[nodiscard]] WAVEMM_DEVICE u32 step_bytes() const { return step_bytes_; }
 
   WAVEMM_DEVICE static u32 thread() { return wave::thread_index() % kThreads; }
 
  private:
   const char* origin_;
   i64 line_stride_, k_stride_;  ///< In bytes.
+  u32 step_bytes_;
   int last_line_;
 };
 

@@ -15,8 +15,8 @@ class WaveTile {
   static constexpr int kCols = Config::kTileN / Config::kWavesN;
   static constexpr int kBand = TiledShape::kBandRows, kBands = kRows / kBand;
 
-  template <class Use, int kK, class T>
-  using Fragment = wave::fragment<Use, kBand, kCols, kK, T>;
+  template <class Use, int kK, class T, int kHeight = kBand>
+  using Fragment = wave::fragment<Use, kHeight, kCols, kK, T>;
   /// The least of k with which a lane loads as widely as it can.
   static constexpr int kDepth =
       Fragment<wave::matrix_a, Config::kTileK, Input>::map_type::Atom::kCols;
@@ -49,17 +49,31 @@ class WaveTile {
   }
 
   WAVEMM_DEVICE void multiply(const Operands& operands) {
-    WAVEMM_UNROLL
-    for (int i = 0; i < kBands; ++i)
-      wave::mma_sync(bands_[i], operands.a[i], operands.b, bands_[i]);
+    if constexpr (WAVEMM_SM && wave::kOnMatrixUnit<Input>) {
+      // As one product, each piece of B meets every band in turn, and is read from registers once.
+      using wave::detail::bit_cast;
+      auto sums = bit_cast<Fragment<wave::accumulator, 1, typename Config::Sum, kRows>>(bands_);
+      wave::mma_sync(sums, bit_cast<Fragment<wave::matrix_a, kDepth, Input, kRows>>(operands.a),
+                     bit_cast<Fragment<wave::matrix_b, kDepth, Input, kRows>>(operands.b), sums);
+      wave::detail::write(bands_, sums);
+    } else {
+      WAVEMM_UNROLL
+      for (int i = 0; i < kBands; ++i)
+        wave::mma_sync(bands_[i], operands.a[i], operands.b, bands_[i]);
+    }
   }
 
-  /// Calls `take(place in the block's tile, Run)` for all the sums. They pass through shared
-  /// memory, so that neighbouring lanes get neighbouring runs on any GPU.
+  // A lane drains a band as kRuns runs in a column, kRowsApart.
+  static constexpr int kWidth = 32 / sizeof(Sum), kPerRow = kCols / kWidth;
+  static constexpr int kRowsApart = smaller(wave::kWaveSize / kPerRow, kBand),
+                       kRuns = kBand / kRowsApart;
+  static_assert(kRowsApart > 0, "a wave's tile is too wide");
+
+  /// For each band, calls `take(place of this lane's first run in the block's tile, runs)`, where
+  /// `runs(i)` reads the i-th. They pass through shared memory, so that neighbouring lanes get
+  /// neighbouring runs on any GPU.
   template <class Take>
   WAVEMM_DEVICE void drain(void* shared, Take take) const {
-    constexpr int kWidth = 32 / sizeof(Sum), kPerRow = kCols / kWidth;
-    static_assert(kPerRow <= wave::kWaveSize);
     WAVEMM_UNROLL_BY(1)
     for (int i = 0; i < kBands; ++i) {
       const Swizzled<Sum, kCols, true, SumSwizzle> band{
@@ -72,15 +86,17 @@ class WaveTile {
       }
       wave::synchronize_wave();
       const auto lane = static_cast<u32>(wave::lane_index() + band.zero);
-      WAVEMM_UNROLL_BY(1)
-      for (u32 row = lane / kPerRow; row < kBand; row += wave::kWaveSize / kPerRow) {
-        const coordinate at{static_cast<int>(row), static_cast<int>(lane % kPerRow * kWidth)};
-        Run<Sum, kWidth> sums;
-        WAVEMM_UNROLL
-        for (int first = 0; first < kWidth; first += kWidth / 2) {
-          sums.load_piece(first, band.address(at, {0, first}));
-        }
-        take(coordinate{origin().row + i * kBand + at.row, origin().col + at.col}, sums);
+      const coordinate at{static_cast<int>(lane / kPerRow),
+                          static_cast<int>(lane % kPerRow * kWidth)};
+      if (at.row < kBand) {
+        take(coordinate{origin().row + i * kBand + at.row, origin().col + at.col}, [&](int run) {
+          Run<Sum, kWidth> sums;
+          WAVEMM_UNROLL
+          for (int first = 0; first < kWidth; first += kWidth / 2) {
+            sums.load_piece(first, band.address(at, {run * kRowsApart, first}));
+          }
+          return sums;
+        });
       }
       wave::synchronize_wave();
     }

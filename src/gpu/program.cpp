@@ -33,7 +33,7 @@ std::int64_t scratch_for(const Lines& input) {
 }  // namespace
 
 Program::Program(const Facts& facts, const Problem& problem, const Plan& plan)
-    : target_(facts.target),
+    : facts_(facts),
       problem_(problem),
       plan_(plan),
       tiling_(facts, problem, plan),
@@ -86,21 +86,24 @@ std::size_t Program::partial_bytes() const {
 
 KernelSpec Program::multiply_kernel() const {
   const bool hopper = plan_.kernel == Kernel::hopper;
-  return {
-      .kind = hopper ? KernelSpec::Kind::hopper : KernelSpec::Kind::tiled,
-      .input = problem_.a.type,
-      .sum = hopper || plan_.fma != 0 ? wide_sum_of(problem_.a.type) : sum_of(target_, problem_),
-      .result = hopper ? problem_.d.type : Type::f32,
-      .dense_k_a = inputs_[0].along_k,
-      .dense_k_b = inputs_[1].along_k,
-      .tile_m = plan_.tile_m,
-      .tile_n = plan_.tile_n,
-      .tile_k = plan_.tile_k,
-      .waves_m = plan_.waves_m,
-      .waves_n = plan_.waves_n,
-      .stages = plan_.stages,
-      .fma = plan_.fma != 0,
-      .gathers = plan_.gather != 0};
+  return {.kind = hopper ? KernelSpec::Kind::hopper : KernelSpec::Kind::tiled,
+          .input = problem_.a.type,
+          .sum = hopper || plan_.fma != 0 ? wide_sum_of(problem_.a.type)
+                                          : sum_of(facts_.target, problem_),
+          .result = hopper ? problem_.d.type : Type::f32,
+          .dense_k_a = inputs_[0].along_k,
+          .dense_k_b = inputs_[1].along_k,
+          .tile_m = plan_.tile_m,
+          .tile_n = plan_.tile_n,
+          .tile_k = plan_.tile_k,
+          .waves_m = plan_.waves_m,
+          .waves_n = plan_.waves_n,
+          .stages = plan_.stages,
+          .blocks_per_unit = hopper || !facts_.target.is_nvidia()
+                                 ? 1
+                                 : tiled_blocks_per_unit(facts_.target, problem_, plan_),
+          .fma = plan_.fma != 0,
+          .gathers = plan_.gather != 0};
 }
 
 KernelSpec Program::reduce_kernel() const {
@@ -147,16 +150,21 @@ void Program::multiply_by_tiled(Context& context, const Inputs& inputs,
   // AMD launches under 2^32 threads. Past that, blocks take several jobs each.
   constexpr std::int64_t kMaxBlocks = 1 << 21;
   const u32 blocks = count(std::min(tiling_.jobs() - tiling_.streams, kMaxBlocks));
+  // If they start early, the next call's blocks crowd the units that have room, and leave others
+  // idle.
+  const bool crowds =
+      blocks > facts_.multiprocessors && blocks < tiling_.resident && tiling_.cut() == 0;
   const kernels::TiledArguments arguments{.a = along_k(inputs[0]),
                                           .b = along_k(inputs[1]),
                                           .k = problem_.k,
                                           .schedule = tiling_.schedule(),
                                           .output = output,
                                           .blocks = blocks,
-                                          .stagger = count(plan_.stagger)};
+                                          .stagger = count(plan_.stagger),
+                                          .lets_next_start = !crowds};
   context.launch({multiply_kernel(),
                   {blocks, 1, 1},
-                  plan_.waves_m * plan_.waves_n * target_.wave_size,
+                  plan_.waves_m * plan_.waves_n * facts_.target.wave_size,
                   multiply_kernel().shared_bytes()},
                  &arguments, stream);
 }

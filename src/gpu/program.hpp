@@ -34,7 +34,7 @@ class Program {
                           Stream stream) const;
   void reduce(Context& context, const kernels::Output& output, Stream stream) const;
 
-  const Target& target_;
+  const Facts& facts_;
   const Problem& problem_;
   Plan plan_;
   Tiling tiling_;

@@ -46,23 +46,25 @@ bool has_matrix_unit(const Facts& facts, const Problem& problem) {
 
 std::vector<TiledShape> fma_shapes(const Target& target, int bytes) {
   if (bytes == 8) return {{64, 64, 16, 2, 2, 2}};
-  return {{128, 128, 64 / bytes, 128 / target.wave_size, 2, 2}, {64, 64, 64 / bytes, 2, 2, 2}};
+  return {{128, 128, 64 / bytes, 128 / target.wave_size, 2, target.is_nvidia() ? 3 : 2},
+          {64, 64, 64 / bytes, 2, 2, 2}};
 }
 
 std::vector<TiledShape> nvidia_shapes(const Target& target, int bytes) {
   if (bytes == 8) return {{64, 64, 16, 2, 2, 3}};
-  constexpr TiledShape kLargest{128, 256, 64, 2, 4, 3};
-  const bool fits = kLargest.shared_bytes(bytes) <= target.shared_bytes_per_block;
-  return {fits ? kLargest : TiledShape{128, 256, 32, 2, 4, 4},
-          {128, 128, 32, 2, 2, 4},
+  // Two blocks of the middle tile must fit a unit, to hide each other's start and end.
+  constexpr TiledShape kDeep{128, 128, 64, 2, 2, 3};
+  const bool fits = 2 * kDeep.shared_bytes(bytes) < target.shared_bytes_per_unit;
+  return {{128, 256, 32, 2, 4, 4},
+          fits ? kDeep : TiledShape{128, 128, 32, 2, 2, 3},
           {64, 64, 64, 2, 2, 3}};
 }
 
 /// Steps are whole cache lines of k. That leaves room for one stage, so a unit overlaps its blocks.
 std::vector<TiledShape> amd_shapes(const Target& target, int bytes) {
   const int line = 128 / bytes;
-  std::vector<TiledShape> shapes{{128, 128, line, 128 / target.wave_size, 2, 1},
-                                 {64, 64, line, 2, 2, 1}};
+  const TiledShape middle{128, 128, line, 128 / target.wave_size, bytes == 8 ? 4 : 2, 1};
+  std::vector<TiledShape> shapes{middle, {64, 64, line, 2, 2, 1}};
   if (bytes == 2) shapes.insert(shapes.begin(), {256, 128, line, 4, 2, 1});
   return shapes;
 }
@@ -101,6 +103,7 @@ std::vector<Plan> tiled_plans(const Facts& facts, const Problem& problem) {
     const Plan plan = plan_of(shape, fma, false);
     if (obstacle_to_wide_loads(problem, plan).empty()) plans.push_back(plan);
   }
+  plans.push_back(plan_of({32, 32, 64 / bytes, 2, 1, 2}, fma, true));
   plans.push_back(plan_of({64, 64, 64 / bytes, 128 / target.wave_size, 2, 2}, fma, true));
   return plans;
 }
@@ -145,8 +148,9 @@ int tiled_blocks_per_unit(const Target& target, const Problem& problem, const Pl
   constexpr int kReservedByNvidia = 1024;
   const int shared = shape_of(plan).shared_bytes(bytes_of(problem.a.type)) +
                      (target.is_nvidia() ? kReservedByNvidia : 0);
-  const int registers = std::clamp(2 * sum_registers(target, problem, plan) + 48, 128, 256) *
-                        threads_of(target, plan);
+  const int registers =
+      std::clamp(2 * sum_registers(target, problem, plan) + (plan.fma != 0 ? 96 : 48), 128, 256) *
+      threads_of(target, plan);
   return std::max(
       std::min(target.shared_bytes_per_unit / shared, target.registers_per_unit / registers), 1);
 }
