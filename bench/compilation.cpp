@@ -13,11 +13,7 @@
 namespace wavemm::bench {
 namespace {
 
-/// Aligned as a run's operands are, and further apart than any may span. Nothing reads them.
-wavemm_problem without_memory(const Case& test) {
-  const auto place = [](std::uintptr_t i) { return reinterpret_cast<void*>(i << 59); };
-  return problem_of({&test, {place(1), place(2), place(3), place(4)}});
-}
+wavemm_problem without_memory(const Case& test) { return problem_of({&test, {}}); }
 
 const char* extension_of(const std::string& code) {
   Elf64_Ehdr header{};
@@ -51,19 +47,8 @@ std::vector<Result> Compilation::run(const Case& test) {
   for (const std::string& plan : test.plans) results.push_back(compile(test, plan));
   if (results[0].status != Status::ok) return results;
 
-  // Only a device lists plans. The simulator's are those of the card that wavemm_compile() takes,
-  // but it does not stand in for every target.
-  std::vector<PlanInfo> listed;
-  try {
-    wavemm_options options = options_for(std::nullopt);
-    options.backend = WAVEMM_BACKEND_SIM;
-    listed = list_plans(without_memory(test), options);
-    results[0].plan = listed.at(0).text;
-  } catch (const Error& error) {
-    if (all_plans_) {
-      fail(error.status(), "with no GPU, --all_plans needs the simulator, but: {}", error.what());
-    }
-  }
+  const std::vector<PlanInfo> listed = list_plans(without_memory(test), options_for(std::nullopt));
+  results[0].plan = listed.at(0).text;
   if (all_plans_) {
     for (const PlanInfo& plan : listed) results.push_back(compile(test, plan.text));
   }

@@ -127,7 +127,10 @@ wavemm_status wavemm_list_plans(const wavemm_problem* problem, const wavemm_opti
   return guarded([&] {
     not_null(visit, "visit");
     const Arguments arguments(problem, options);
-    const Call call = arguments.call();
+    const bool without_card =
+        (*arguments.options).arch != nullptr && (*arguments.problem).d.data == nullptr;
+    const Call call =
+        without_card ? call_without_card(*arguments.problem, *arguments.options) : arguments.call();
     for (const Plan& plan : call.plans()) {
       const std::string text = to_string(plan);
       const wavemm_plan_info info{sizeof(info), text.c_str(), call.workspace_bytes(plan)};

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 
-#include "api/call.hpp"
 #include "core/error.hpp"
 
 namespace wavemm {
@@ -20,18 +19,25 @@ void spread_out(wavemm_problem& problem) {
   }
 }
 
-}  // namespace
-
-std::vector<gpu::CompiledKernel> compile_kernels(wavemm_problem problem,
-                                                 const wavemm_options& options) {
+gpu::AbsentDevice& card_of(const wavemm_options& options) {
   if (options.arch == nullptr) {
     fail(WAVEMM_INVALID_ARGUMENT, "arch is null, but must name the GPU to compile for");
   }
-  gpu::AbsentDevice& device = gpu::AbsentDevice::of(gpu::Target::parse(options.arch));
+  return gpu::AbsentDevice::of(gpu::Target::parse(options.arch));
+}
+
+}  // namespace
+
+Call call_without_card(wavemm_problem problem, const wavemm_options& options) {
   spread_out(problem);
-  const Call call(problem, options, &device);
+  return {problem, options, &card_of(options)};
+}
+
+std::vector<gpu::CompiledKernel> compile_kernels(const wavemm_problem& problem,
+                                                 const wavemm_options& options) {
+  const Call call = call_without_card(problem, options);
   if (call.problem().empty()) return {};
-  return device.compile(call.problem(), call.plan());
+  return card_of(options).compile(call.problem(), call.plan());
 }
 
 }  // namespace wavemm

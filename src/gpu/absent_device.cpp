@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/error.hpp"
+#include "gpu/disk_cache.hpp"
 #include "gpu/kernel_code.hpp"
 #include "gpu/program.hpp"
 
@@ -32,9 +33,15 @@ AbsentDevice::AbsentDevice(const Target& target)
 std::vector<CompiledKernel> AbsentDevice::compile(const Problem& problem, const Plan& plan) const {
   const Compiler& compiler = compiler_for(target());
   const Facts facts = Facts::typical(target());
+  const std::filesystem::path folder = DiskCache::default_folder();
   std::vector<CompiledKernel> kernels;
   for (const KernelSpec& kernel : Program(facts, problem, plan).kernels()) {
     const std::string code = kernel_code(compiler, kernel, target());
+    if (!DiskCache(folder).load(cache_key(compiler, kernel, target()))) {
+      fail(WAVEMM_UNAVAILABLE,
+           "cannot keep kernels in '{}': set WAVEMM_CACHE_DIR to a private, writable folder",
+           folder.string());
+    }
     kernels.push_back({kernel.name(), code, usage_of(code, kernel.name()), kernel.shared_bytes()});
   }
   if (const auto check = self_check_kernel(target(), problem); check && !target().proven()) {

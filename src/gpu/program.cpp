@@ -149,7 +149,7 @@ void Program::multiply_by_tiled(Context& context, const Inputs& inputs,
   };
   // AMD launches under 2^32 threads. Past that, blocks take several jobs each.
   constexpr std::int64_t kMaxBlocks = 1 << 21;
-  const u32 blocks = count(std::min(tiling_.jobs() - tiling_.streams, kMaxBlocks));
+  const std::int64_t blocks = std::min(tiling_.jobs() - tiling_.streams, kMaxBlocks);
   // If they start early, the next call's blocks crowd the units that have room, and leave others
   // idle.
   const bool crowds =
@@ -159,11 +159,11 @@ void Program::multiply_by_tiled(Context& context, const Inputs& inputs,
                                           .k = problem_.k,
                                           .schedule = tiling_.schedule(),
                                           .output = output,
-                                          .blocks = blocks,
+                                          .blocks = count(blocks),
                                           .stagger = count(plan_.stagger),
                                           .lets_next_start = !crowds};
   context.launch({multiply_kernel(),
-                  {blocks, 1, 1},
+                  {arguments.blocks, 1, 1},
                   plan_.waves_m * plan_.waves_n * facts_.target.wave_size,
                   multiply_kernel().shared_bytes()},
                  &arguments, stream);

@@ -148,9 +148,12 @@ int tiled_blocks_per_unit(const Target& target, const Problem& problem, const Pl
   constexpr int kReservedByNvidia = 1024;
   const int shared = shape_of(plan).shared_bytes(bytes_of(problem.a.type)) +
                      (target.is_nvidia() ? kReservedByNvidia : 0);
+  const int threads = threads_of(target, plan);
+  const int for_operands = plan.fma != 0 ? 80 : 48;
+  const int for_gathering = plan.gather * 2 * (plan.tile_m + plan.tile_n) * plan.tile_k / threads;
   const int registers =
-      std::clamp(2 * sum_registers(target, problem, plan) + (plan.fma != 0 ? 96 : 48), 128, 256) *
-      threads_of(target, plan);
+      threads *
+      std::clamp(2 * sum_registers(target, problem, plan) + for_operands + for_gathering, 128, 256);
   return std::max(
       std::min(target.shared_bytes_per_unit / shared, target.registers_per_unit / registers), 1);
 }

@@ -78,6 +78,18 @@ TEST_P(Compile, APointersAlignmentCounts) {
   EXPECT_NE(names(0), names(2));
 }
 
+TEST_P(Compile, SaysIfTheCacheCannotKeepTheKernel) {
+  cache.write("file", "");
+  setenv("WAVEMM_CACHE_DIR", (cache.folder() / "file" / "cache").c_str(), 1);
+  EXPECT_THAT([&] { compile(kA, kB, kD, {.arch = GetParam()}); },
+              testing::ThrowsMessage<Error>(HasSubstr("WAVEMM_CACHE_DIR")));
+}
+
+TEST(CompilePlans, AreListedWithNoGpu) {
+  EXPECT_THAT(plans(kA, kB, kD, {.arch = "sm_90"}).at(0).text, StartsWith("kernel=hopper"));
+  EXPECT_THAT(plans(kA, kB, kD, {.arch = "gfx1030"}).at(0).text, HasSubstr("fma=1"));
+}
+
 TEST(CompileErrors, NameTheArgument) {
   const auto with = [](Options options) { return [=] { compile(kA, kB, kD, options); }; };
   EXPECT_THAT(with({}), FailsWith(WAVEMM_INVALID_ARGUMENT, "arch is null"));
