@@ -152,10 +152,11 @@ int tiled_blocks_per_unit(const Target& target, const Problem& problem, const Pl
   const int for_operands = plan.fma != 0 ? 80 : 48;
   const int for_gathering = plan.gather * 2 * (plan.tile_m + plan.tile_n) * plan.tile_k / threads;
   const int registers =
-      threads *
       std::clamp(2 * sum_registers(target, problem, plan) + for_operands + for_gathering, 128, 256);
+  // A unit's registers are in four files, and a wave's lie in one.
+  const int waves = 4 * (target.registers_per_unit / 4 / (registers * target.wave_size));
   return std::max(
-      std::min(target.shared_bytes_per_unit / shared, target.registers_per_unit / registers), 1);
+      std::min(target.shared_bytes_per_unit / shared, waves / (plan.waves_m * plan.waves_n)), 1);
 }
 
 }  // namespace wavemm::gpu
