@@ -44,11 +44,11 @@ Lines Lines::packed(void* data) const {
   // Lines that start on a cache line load faster, which is worth the padding unless they are short.
   const std::int64_t alignment = length * bytes > 4 * kCacheLine ? kCacheLine : kAlignment;
   const std::int64_t stride = round_up(length, alignment / bytes);
-  return {{data, operand.type, stride, 1, stride * count}, length, count, batches, along_k};
+  return {{data, operand.type, stride, 1, batches == 1 ? 0 : stride * count}, length, count, batches, along_k};
 }
 
 std::int64_t Lines::packed_bytes() const {
-  return packed(nullptr).operand.batch_stride * batches * bytes_of(operand.type);
+  return packed(nullptr).operand.row_stride * count * batches * bytes_of(operand.type);
 }
 
 Lines lines_of_a(const Problem& problem) { return lines_of_input(problem, problem.a, problem.m); }
