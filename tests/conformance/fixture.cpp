@@ -19,6 +19,18 @@ constexpr double kLargestTile = 128 * 256;
 
 std::vector<std::string> default_plan(const Trial&) { return {""}; }
 
+/// Small problems tend to be gathered, which would leave a GPU's packing and wide loads untried.
+std::vector<std::string> default_plan_and_other_loads(const Trial& trial) {
+  const auto gathers = [](const PlanInfo& plan) {
+    return plan.text.find("gather=1") != std::string::npos;
+  };
+  const std::vector<PlanInfo> plans = trial.plans();
+  if (plans.empty() || !gathers(plans[0])) return {""};
+  const auto other = std::ranges::find_if_not(plans, gathers);
+  if (other == plans.end()) return {""};
+  return {"", other->text};
+}
+
 std::vector<std::string> every_plan(const Trial& trial) {
   std::vector<std::string> texts;
   for (const PlanInfo& plan : trial.plans()) texts.push_back(plan.text);
@@ -45,7 +57,7 @@ void OnBackend::SetUp() {
 }
 
 void OnBackend::expect_right(const Cases& cases, const std::vector<Values>& values) {
-  expect_plans_right(cases, default_plan, values);
+  expect_plans_right(cases, default_plan_and_other_loads, values);
 }
 
 void OnBackend::expect_every_plan_right(const Cases& cases, const std::vector<Values>& values) {

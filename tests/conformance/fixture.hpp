@@ -42,8 +42,8 @@ class OnBackend : public testing::TestWithParam<Place> {
     return simulated() ? modest : full;
   }
 
-  /// Runs each case with its default plan on each of `values`. Like the next two, on the simulator
-  /// it runs only a Sample of the cases.
+  /// Runs each case on each of `values`, with its default plan and, if that gathers, with the best
+  /// that does not. Like the next two, on the simulator it runs only a Sample of the cases.
   void expect_right(const Cases& cases, const std::vector<Values>& values = kBothWays);
 
   /// The same, with each plan that wavemm_list_plans() offers.
