@@ -13,7 +13,7 @@ build = $(call configure,$(1)) && cmake --build --preset $(1) -j $(JOBS) $(2)
 ctest = $(FETCHED_NVRTC) $(FETCHED_HIPRTC) ctest --preset $(1) -j $(or $(2),$(JOBS))
 
 VARIANTS = test-asan test-tsan test-clang test-hip-programs
-.PHONY: all run test test-full test-slow $(VARIANTS) test-no-toolkit lint setup test-setup clean
+.PHONY: all run test test-full test-slow test-card $(VARIANTS) test-no-toolkit lint setup test-setup clean
 .NOTPARALLEL:
 
 all: setup
@@ -37,6 +37,10 @@ $(VARIANTS): test-%: test-setup
 	$(if $(filter clang hip-programs,$*),scripts/setup.sh $*)
 	$(call build,$*)
 	$(call ctest,$*)
+
+test-card: setup
+	$(call build,release,--target wavemm-bench conformance-tests)
+	scripts/test-card.sh
 
 test-no-toolkit: setup
 	$(call build,no-toolkit)

@@ -104,7 +104,8 @@ std::vector<Plan> tiled_plans(const Facts& facts, const Problem& problem) {
     if (obstacle_to_wide_loads(problem, plan).empty()) plans.push_back(plan);
   }
   plans.push_back(plan_of({32, 32, 64 / bytes, 2, 1, 2}, fma, true));
-  plans.push_back(plan_of({64, 64, 64 / bytes, 128 / target.wave_size, 2, 2}, fma, true));
+  plans.push_back(
+      plan_of({64, 64, std::max(64 / bytes, 16), 128 / target.wave_size, 2, 2}, fma, true));
   return plans;
 }
 
