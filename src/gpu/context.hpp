@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 
 #include "gpu/kernel_spec.hpp"
 
@@ -9,11 +10,13 @@ namespace wavemm::gpu {
 
 using Stream = void*;
 
+/// Of each part of a program's scratch memory.
+inline constexpr std::int64_t kScratchAlignment = 256;
+
 struct Launch {
   KernelSpec kernel;
   std::array<unsigned, 3> grid{1, 1, 1};
   int threads = 0;
-  int shared_bytes = 0;
   std::array<unsigned, 2> cluster{1, 1};
 };
 

@@ -4,8 +4,6 @@
 
 #include <array>
 
-#include "kernels/arguments.hpp"
-
 namespace wavemm::gpu {
 namespace {
 
@@ -21,17 +19,6 @@ constexpr std::array<Names, 5> kNames{{{"hopper", "Hopper"},
                                        {"self_check", "SelfCheck"}}};
 
 }  // namespace
-
-int KernelSpec::shared_bytes() const {
-  using kernels::ReduceArguments;
-  if (kind == Kind::hopper) return kernels::HopperShape{tile_m, tile_n}.shared_bytes(stages);
-  if (kind == Kind::tiled) {
-    return kernels::TiledShape{tile_m, tile_n, tile_k, waves_m, waves_n, stages}.shared_bytes(
-        bytes_of(input));
-  }
-  return kind == Kind::reduce ? ReduceArguments::kThreads * ReduceArguments::kWidth * bytes_of(sum)
-                              : 0;
-}
 
 std::string KernelSpec::name() const {
   std::string text = fmt::format("wavemm_{}", kNames[static_cast<int>(kind)].file);

@@ -7,6 +7,7 @@
 
 #include "core/problem.hpp"
 #include "gpu/target.hpp"
+#include "kernels/arguments.hpp"
 
 namespace wavemm::gpu {
 
@@ -28,7 +29,17 @@ struct KernelSpec {
   auto operator<=>(const KernelSpec&) const = default;
 
   /// The dynamic shared memory that it is launched with.
-  [[nodiscard]] int shared_bytes() const;
+  [[nodiscard]] int shared_bytes() const {
+    using kernels::ReduceArguments;
+    if (kind == Kind::hopper) return kernels::HopperShape{tile_m, tile_n}.shared_bytes(stages);
+    if (kind == Kind::tiled) {
+      return kernels::TiledShape{tile_m, tile_n, tile_k, waves_m, waves_n, stages}.shared_bytes(
+          bytes_of(input));
+    }
+    return kind == Kind::reduce
+               ? ReduceArguments::kThreads * ReduceArguments::kWidth * bytes_of(sum)
+               : 0;
+  }
 
   /// The entry point's name, which profilers show.
   [[nodiscard]] std::string name() const;

@@ -12,7 +12,6 @@ using kernels::Divisor;
 using kernels::HopperShape;
 using kernels::u32;
 
-constexpr std::int64_t kScratchAlignment = 256;
 constexpr KernelSpec kPackKernel{.kind = KernelSpec::Kind::pack};
 
 u32 count(std::int64_t value) { return static_cast<u32>(value); }
@@ -164,8 +163,7 @@ void Program::multiply_by_tiled(Context& context, const Inputs& inputs,
                                           .lets_next_start = !crowds};
   context.launch({multiply_kernel(),
                   {arguments.blocks, 1, 1},
-                  plan_.waves_m * plan_.waves_n * facts_.target.wave_size,
-                  multiply_kernel().shared_bytes()},
+                  plan_.waves_m * plan_.waves_n * facts_.target.wave_size},
                  &arguments, stream);
 }
 
@@ -183,7 +181,6 @@ void Program::multiply_by_hopper(Context& context, const Inputs& inputs,
   context.launch({.kernel = multiply_kernel(),
                   .grid = {cluster[0], cluster[1], clusters},
                   .threads = shape.threads(),
-                  .shared_bytes = multiply_kernel().shared_bytes(),
                   .cluster = cluster},
                  &arguments, stream);
 }
@@ -206,8 +203,7 @@ void Program::reduce(Context& context, const kernels::Output& output, Stream str
       count(ceil_div(elements, (Arguments::kThreads >> team_bits) * Arguments::kWidth));
   context.launch({reduce_kernel(),
                   {count(tiling_.cut()), pieces, arguments.schedule.cluster_size()},
-                  Arguments::kThreads,
-                  reduce_kernel().shared_bytes()},
+                  Arguments::kThreads},
                  &arguments, stream);
 }
 

@@ -35,7 +35,8 @@ bool AddressSpace::is_shared(std::uintptr_t address) const {
 }
 
 Area AddressSpace::area_of(const Module::Symbol& array) const {
-  return {thread_storage_.begin + array.offset, array.bytes, array.name.c_str(), true, true};
+  return {thread_storage_.begin + array.offset, array.bytes, array.name.c_str(), true,
+          !array.guard};
 }
 
 /// The module's arrays are those of all its kernels, so one counts only when it is touched.
@@ -44,6 +45,10 @@ const Area& AddressSpace::find_shared_array(std::uintptr_t address, Size bytes, 
   const auto array = std::ranges::find_if(
       arrays, [&](const Module::Symbol& symbol) { return area_of(symbol).holds(address, bytes); });
   if (array == arrays.end()) fail_outside(address, bytes, access);
+  if (array->guard) {
+    append(areas_, area_of(*array));
+    return areas_.back();
+  }
 
   static_shared_bytes_ += array->bytes;
   const Size room =

@@ -68,8 +68,9 @@ std::vector<Module::Symbol> read_symbols(const std::string& path, const Predicat
        read_at<ElfW(Sym)>(file, table->sh_offset, table->sh_size / sizeof(ElfW(Sym)))) {
     if (symbol.st_shndx == SHN_UNDEF || !wanted(symbol)) continue;
     const bool variable = ELF64_ST_TYPE(symbol.st_info) == STT_TLS;
-    found.push_back(
-        {readable(&names.at(symbol.st_name), variable), symbol.st_value, symbol.st_size});
+    const char* name = &names.at(symbol.st_name);
+    found.push_back({readable(name, variable), symbol.st_value, symbol.st_size,
+                     std::string_view(name).starts_with("_ZGV")});
   }
   return found;
 }

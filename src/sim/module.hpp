@@ -15,6 +15,7 @@ struct Module {
     std::string name;
     std::uintptr_t offset;
     Size bytes;
+    bool guard;  ///< GCC's note of whether a variable of class type has been initialised.
   };
 
   /// Fails if no module holds that address.

@@ -11,6 +11,8 @@
 #include <numeric>
 #include <thread>
 
+#include "wavemm/wave/wave.hpp"
+
 namespace wavemm::sim {
 namespace {
 
@@ -36,6 +38,18 @@ __global__ void sum_segments(double* values) {
   values[threadIdx.x] = sum;
 }
 
+__global__ void reverse_halves(float* values) {
+  __shared__ wave::f16 halves[64];
+  halves[threadIdx.x] = values[threadIdx.x];
+  wave::synchronize_workgroup();
+  values[threadIdx.x] = halves[63 - threadIdx.x];
+}
+
+__global__ void meet_unevenly() {
+  if (threadIdx.x < 5) wave::synchronize_workgroup();
+  wave::synchronize_workgroup();
+}
+
 bool transposes(unsigned blocks) {
   const Buffer<int> in(blocks * 256);
   const Buffer<int> out(blocks * 256);
@@ -48,6 +62,17 @@ bool transposes(unsigned blocks) {
 }
 
 TEST(SimLaunch, RunsAKernel) { EXPECT_TRUE(transposes(37)); }
+
+TEST(SimLaunch, SharesArraysOfClasses) {
+  const Buffer<float> values(64);
+  std::iota(values.begin(), values.end(), 0);
+  launch(reverse_halves, 1, 64, 0, values.data());
+  EXPECT_EQ(values[0], 63);
+}
+
+TEST(SimLaunch, TellsTheFragmentApisBarriersApart) {
+  EXPECT_THROW(launch(meet_unevenly, 1, 32, 0), Fault);
+}
 
 TEST(SimLaunch, ShufflesWithinSegments) {
   const Buffer<double> values(32);

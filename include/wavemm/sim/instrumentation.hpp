@@ -30,6 +30,7 @@ asm(R"(
   .set memset, wavemm_sim_memset
   .set __assert_fail, wavemm_sim_assert_fail
   .set __ubsan_handle_type_mismatch_v1, wavemm_sim_misaligned
+  .set __ubsan_handle_alignment_assumption, wavemm_sim_ignore
   .set __ubsan_handle_divrem_overflow, wavemm_sim_bad_division
 )");
 

@@ -66,7 +66,7 @@ class CudaDriver final : public gpu::Driver {
     std::array<LaunchAttribute, 2> attributes{};
     LaunchConfig config{.grid = launch.grid,
                         .block = {static_cast<unsigned>(launch.threads), 1, 1},
-                        .shared_bytes = static_cast<unsigned>(launch.shared_bytes),
+                        .shared_bytes = static_cast<unsigned>(launch.kernel.shared_bytes()),
                         .stream = stream,
                         .attributes = attributes.data(),
                         .attribute_count = 0};

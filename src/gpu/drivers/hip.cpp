@@ -84,7 +84,7 @@ class HipDriver final : public gpu::Driver {
            "the product needs {}x{}x{} blocks of {} threads, more than HIP can launch: divide it",
            x, y, z, launch.threads);
     }
-    check(api_.launch(function, x, y, z, launch.threads, 1, 1, launch.shared_bytes, stream,
+    check(api_.launch(function, x, y, z, launch.threads, 1, 1, launch.kernel.shared_bytes(), stream,
                       parameters, nullptr),
           "launch a kernel");
   }

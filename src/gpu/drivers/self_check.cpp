@@ -29,8 +29,7 @@ std::vector<u32> verdicts_of(const Driver& driver, Context& context, const Kerne
     const Scratch memory(context, bytes, stream);
     driver.check(driver.fill(memory.data(), 0, bytes, stream), "fill memory");
     const kernels::SelfCheckArguments arguments{static_cast<u32*>(memory.data())};
-    context.launch({.kernel = kernel, .threads = lanes, .shared_bytes = kernel.shared_bytes()},
-                   &arguments, stream);
+    context.launch({.kernel = kernel, .threads = lanes}, &arguments, stream);
     driver.check(driver.download(verdicts.data(), memory.data(), bytes, stream), "copy memory");
   }
   driver.check(driver.await_stream(stream), "run the self-check");

@@ -12,9 +12,6 @@
 namespace wavemm::gpu {
 namespace {
 
-/// A Program asks for this much more than it uses, and starts at a multiple of it.
-constexpr std::size_t kScratchAlignment = 256;
-
 /// The operand's elements. Where its axes interleave, some of the gaps count as elements too.
 sim::Region region_of(const Operand& operand, std::int64_t rows, std::int64_t cols,
                       std::int64_t batches, bool writable, const char* name) {
@@ -75,7 +72,7 @@ void SimContext::launch(const Launch& launch, const void* arguments, Stream /*st
                             .arguments = arguments,
                             .grid = {launch.grid[0], launch.grid[1], launch.grid[2]},
                             .block = {static_cast<unsigned>(launch.threads), 1, 1},
-                            .shared_bytes = static_cast<std::size_t>(launch.shared_bytes),
+                            .shared_bytes = static_cast<std::size_t>(launch.kernel.shared_bytes()),
                             .regions = regions_.data(),
                             .region_count = regions_.size()};
   sim::Outcome outcome{};

@@ -127,6 +127,7 @@ TEST_P(BankConflicts, NoneWithNarrowSums) {
 }
 
 TEST_P(BankConflicts, NoneInAnyListedF32Kernel) { expect_none_in_any_listed_tile(WAVEMM_F32); }
+TEST_P(BankConflicts, NoneInAnyListedF64Kernel) { expect_none_in_any_listed_tile(WAVEMM_F64); }
 
 /// Runs an f16 product with gaps between its rows, having declared less than it needs.
 void run_having_declared(const std::function<void(Problem&, std::size_t& scratch)>& shorten) {
