@@ -11,7 +11,7 @@ using f64 = double;
 using wave::bf16, wave::f16;
 
 using wave::convert, wave::sum_t;
-using wave::detail::Either, wave::detail::kSame;
+using wave::detail::bit_cast, wave::detail::Either, wave::detail::kSame;
 using wave::detail::load_aligned, wave::detail::Raw, wave::detail::store_aligned;
 
 /// Neighbours in a row, which move 16 bytes at a time from and to addresses aligned for that.

@@ -62,7 +62,7 @@ class Pack {
     for (u32 i = 0; i < kWidth; ++i) {
       elements[i] = col + i < job.cols ? source[i * job.source.col_stride] : 0;
     }
-    return wave::detail::bit_cast<Vector>(elements);
+    return bit_cast<Vector>(elements);
   }
 
   WAVEMM_DEVICE static Vector read_unaligned(const char* source) {

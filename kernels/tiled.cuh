@@ -14,41 +14,56 @@ class Tiled {
 
   WAVEMM_DEVICE static void run(const Arguments& args) {
     await_previous_kernel(args.lets_next_start);
+    u32 index = wave::block_index();
     WAVEMM_UNROLL_BY(1)
-    for (u32 index = wave::block_index(); index < args.schedule.jobs;
-         index = args.schedule.after(index, args.blocks)) {
-      const Job job = args.schedule.any_job(index);
-      if (job.partial && job.steps == 0) continue;
-      const Patch tile = args.schedule.patch(job.patch);
-      tiled::WaveTile<Config> sums;
-      if (job.steps > 0) tiled::Pipeline<Config>(args, job, tile).add_to(sums);
-      sums.drain(wave::dynamic_shared_memory(), [&](wave::coordinate at, auto runs) {
-        const i64 row = i64{tile.m} * kTileM + at.row;
-        const i64 col = i64{tile.n} * kTileN + at.col;
-        if (job.partial) {
-          const u64 line = args.schedule.partial_tile(index, 0) * kTileM + at.row;
-          Sum* target = static_cast<Sum*>(args.output.partials) + line * kTileN + at.col;
-          WAVEMM_UNROLL
-          for (int i = 0; i < kRuns; ++i) {
-            const bool inside = row + i * kRowsApart < args.output.m && col < args.output.n;
-            if (inside) runs(i).store(target + i * kRowsApart * kTileN);
-          }
-        } else {
-          with_result_type<Sum>(args.output.rounding, [&](auto element) {
-            Epilogue<decltype(element)>(args.output)
-                .template finish<kRuns>(tile.batch, row, col, kRowsApart, runs);
-          });
-        }
-      });
-      wave::synchronize_workgroup();  // The next job reuses shared memory.
-    }
+    do {
+      const Job job = schedule_of(args).any_job(index);
+      if (job.steps > 0 || !job.partial) {
+        const Patch tile = schedule_of(args).patch(job.patch);
+        WaveTile sums;
+        if (job.steps > 0) tiled::Pipeline<Config>(args, job, tile).add_to(sums);
+        sums.drain(wave::dynamic_shared_memory(), [&](wave::coordinate at, auto runs) {
+          const i64 row = i64{tile.m} * kTileM + at.row;
+          const i64 col = i64{tile.n} * kTileN + at.col;
+          if (job.partial) return store_partial(args, index, at, row, col, runs);
+          finish(args.output, tile.batch, row, col, runs);
+        });
+        wave::synchronize_workgroup();  // The next job reuses shared memory.
+      }
+      index = schedule_of(args).after(index, args.blocks);
+    } while (index < args.schedule.jobs);
   }
 
  private:
   using Sum = sum_t<typename Config::Input>;
+  using WaveTile = tiled::WaveTile<Config>;
   static constexpr int kTileM = Config::kTileM, kTileN = Config::kTileN;
-  static constexpr int kRuns = tiled::WaveTile<Config>::kRuns,
-                       kRowsApart = tiled::WaveTile<Config>::kRowsApart;
+  static constexpr int kRuns = WaveTile::kRuns, kRowsApart = WaveTile::kRowsApart;
+
+  /// Read anew at each use. AMD's compiler would load it once, into more registers than there are.
+  WAVEMM_DEVICE static const Schedule& schedule_of(const Arguments& args) {
+    return (&args.schedule)[tiled::fresh_zero()];
+  }
+
+  template <class Runs>
+  WAVEMM_DEVICE static void finish(const Output& output, u32 batch, i64 row, i64 col, Runs runs) {
+    with_result_type<Sum>(output.rounding, [&](auto element) {
+      Epilogue<decltype(element)>(output).template finish<kRuns>(batch, row, col, kRowsApart, runs);
+    });
+  }
+
+  /// The first run is at `in_tile`, and at `row` and `col` of D.
+  template <class Runs>
+  WAVEMM_DEVICE static void store_partial(const Arguments& args, u32 job, wave::coordinate in_tile,
+                                          i64 row, i64 col, Runs runs) {
+    const u64 line = schedule_of(args).partial_tile(job, 0) * kTileM + in_tile.row;
+    Sum* target = static_cast<Sum*>(args.output.partials) + line * kTileN + in_tile.col;
+    WAVEMM_UNROLL
+    for (int i = 0; i < kRuns; ++i) {
+      const bool inside = row + i * kRowsApart < args.output.m && col < args.output.n;
+      if (inside) runs(i).store(target + i * kRowsApart * kTileN);
+    }
+  }
 };
 
 }  // namespace wavemm::kernels

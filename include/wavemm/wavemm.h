@@ -142,8 +142,8 @@ WAVEMM_API wavemm_status wavemm_compile(const wavemm_problem* problem,
                                         void* user);
 
 /** Calls `visit` with each plan that wavemm_matmul() accepts for these arguments, the one that it
- * would use first. An empty D has none. With an `arch` and no data for D, they are the plans
- * that wavemm_compile() accepts. The info is valid during the visit. */
+ * would use first. An empty D has none. With an `arch`, no back end and no data for D, they are the
+ * plans that wavemm_compile() accepts. The info is valid during the visit. */
 WAVEMM_API wavemm_status wavemm_list_plans(const wavemm_problem* problem,
                                            const wavemm_options* options,
                                            void (*visit)(const wavemm_plan_info*, void* user),

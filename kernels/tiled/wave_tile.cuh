@@ -25,10 +25,13 @@ class WaveTile {
   static constexpr int kSlices = Config::kTileK / kDepth;
   static_assert(kSlices > 0, "tile_k is less than an instruction's");
 
-  /// One slice of a step, in registers.
-  struct Operands {
+  struct Fragments {
     Fragment<wave::matrix_a, kDepth, Input> a[kBands];
     Fragment<wave::matrix_b, kDepth, Input> b;
+  };
+  /// One slice of a step, as words: nvcc would carry 16-bit elements around a loop one by one.
+  struct Operands {
+    u32 words[sizeof(Fragments) / 4];
   };
 
   WAVEMM_DEVICE WaveTile() {
@@ -38,20 +41,20 @@ class WaveTile {
 
   template <class StageA, class StageB>
   WAVEMM_DEVICE static Operands load(Input* a, Input* b, int slice) {
-    Operands operands;
+    Fragments operands;
     const int zero = fresh_zero();
     StageB{b, zero, {0, origin().col}, {slice * kDepth, 0}}.load(operands.b);
     WAVEMM_UNROLL
     for (int i = 0; i < kBands; ++i) {
       StageA{a, zero, {origin().row, 0}, {i * kBand, slice * kDepth}}.load(operands.a[i]);
     }
-    return operands;
+    return bit_cast<Operands>(operands);
   }
 
-  WAVEMM_DEVICE void multiply(const Operands& operands) {
+  WAVEMM_DEVICE void multiply(const Operands& words) {
+    const auto operands = bit_cast<Fragments>(words);
     if constexpr (WAVEMM_SM && wave::kOnMatrixUnit<Input>) {
       // As one product, each piece of B meets every band in turn, and is read from registers once.
-      using wave::detail::bit_cast;
       auto sums = bit_cast<Fragment<wave::accumulator, 1, typename Config::Sum, kRows>>(bands_);
       wave::mma_sync(sums, bit_cast<Fragment<wave::matrix_a, kDepth, Input, kRows>>(operands.a),
                      bit_cast<Fragment<wave::matrix_b, kDepth, Input, kRows>>(operands.b), sums);

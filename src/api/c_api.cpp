@@ -127,8 +127,9 @@ wavemm_status wavemm_list_plans(const wavemm_problem* problem, const wavemm_opti
   return guarded([&] {
     not_null(visit, "visit");
     const Arguments arguments(problem, options);
-    const bool without_card =
-        (*arguments.options).arch != nullptr && (*arguments.problem).d.data == nullptr;
+    const bool without_card = (*arguments.options).backend == WAVEMM_BACKEND_AUTO &&
+                              (*arguments.options).arch != nullptr &&
+                              (*arguments.problem).d.data == nullptr;
     const Call call =
         without_card ? call_without_card(*arguments.problem, *arguments.options) : arguments.call();
     for (const Plan& plan : call.plans()) {

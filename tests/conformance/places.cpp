@@ -10,7 +10,7 @@
 namespace wavemm::conformance {
 namespace {
 
-constexpr double kBudget = 0x1p32;
+constexpr double kBudget = 0x1p31;
 
 Place simulated(const char* arch, double share = 1) { return {WAVEMM_BACKEND_SIM, arch, share}; }
 

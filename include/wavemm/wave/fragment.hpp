@@ -111,11 +111,7 @@ struct fragment {
   static constexpr int num_storage_elements =
       detail::ceil_div(num_elements, detail::kIsNibble<T> ? 2 : 1);
 
-  union {
-    alignas(16) element_type x[num_storage_elements];
-    /// Makes nvcc copy whole registers, where it would unpack and repack each element.
-    detail::u32 words_[detail::ceil_div(sizeof(element_type) * num_storage_elements, 4)];
-  };
+  alignas(16) element_type x[num_storage_elements];
 
   WAVEMM_HOST_DEVICE static constexpr int height() { return map_type::kRows; }
   WAVEMM_HOST_DEVICE static constexpr int width() { return map_type::kCols; }
