@@ -17,20 +17,20 @@ class Tiled {
     u32 index = wave::block_index();
     WAVEMM_UNROLL_BY(1)
     do {
-      const Job job = schedule_of(args).any_job(index);
+      const Job job = anew(args).schedule.any_job(index);
       if (job.steps > 0 || !job.partial) {
-        const Patch tile = schedule_of(args).patch(job.patch);
+        const Patch tile = anew(args).schedule.patch(job.patch);
         WaveTile sums;
-        if (job.steps > 0) tiled::Pipeline<Config>(args, job, tile).add_to(sums);
+        if (job.steps > 0) tiled::Pipeline<Config>(anew(args), job, tile).add_to(sums);
         sums.drain(wave::dynamic_shared_memory(), [&](wave::coordinate at, auto runs) {
           const i64 row = i64{tile.m} * kTileM + at.row;
           const i64 col = i64{tile.n} * kTileN + at.col;
-          if (job.partial) return store_partial(args, index, at, row, col, runs);
-          finish(args.output, tile.batch, row, col, runs);
+          if (job.partial) return store_partial(anew(args), index, at, row, col, runs);
+          finish(anew(args).output, tile.batch, row, col, runs);
         });
         wave::synchronize_workgroup();  // The next job reuses shared memory.
       }
-      index = schedule_of(args).after(index, args.blocks);
+      index = anew(args).schedule.after(index, args.blocks);
     } while (index < args.schedule.jobs);
   }
 
@@ -40,9 +40,9 @@ class Tiled {
   static constexpr int kTileM = Config::kTileM, kTileN = Config::kTileN;
   static constexpr int kRuns = WaveTile::kRuns, kRowsApart = WaveTile::kRowsApart;
 
-  /// Read anew at each use. AMD's compiler would load it once, into more registers than there are.
-  WAVEMM_DEVICE static const Schedule& schedule_of(const Arguments& args) {
-    return (&args.schedule)[tiled::fresh_zero()];
+  /// AMD's compiler would load all arguments at the start, into more registers than there are.
+  WAVEMM_DEVICE static const Arguments& anew(const Arguments& args) {
+    return (&args)[tiled::fresh_zero()];
   }
 
   template <class Runs>
@@ -56,7 +56,7 @@ class Tiled {
   template <class Runs>
   WAVEMM_DEVICE static void store_partial(const Arguments& args, u32 job, wave::coordinate in_tile,
                                           i64 row, i64 col, Runs runs) {
-    const u64 line = schedule_of(args).partial_tile(job, 0) * kTileM + in_tile.row;
+    const u64 line = args.schedule.partial_tile(job, 0) * kTileM + in_tile.row;
     Sum* target = static_cast<Sum*>(args.output.partials) + line * kTileN + in_tile.col;
     WAVEMM_UNROLL
     for (int i = 0; i < kRuns; ++i) {

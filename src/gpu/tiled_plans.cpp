@@ -53,17 +53,15 @@ std::vector<TiledShape> fma_shapes(const Target& target, int bytes) {
 std::vector<TiledShape> nvidia_shapes(const Target& target, int bytes) {
   if (bytes == 8) return {{64, 64, 16, 2, 2, 3}};
   // Two blocks of the middle tile must fit a unit, to hide each other's start and end.
-  constexpr TiledShape kDeep{128, 128, 64, 2, 2, 3};
-  const bool fits = 2 * kDeep.shared_bytes(bytes) < target.shared_bytes_per_unit;
   return {{128, 256, 32, 2, 4, 4},
-          fits ? kDeep : TiledShape{128, 128, 32, 2, 2, 3},
+          {128, 128, target.is_hopper() ? 64 : 32, 2, 2, 3},
           {64, 64, 64, 2, 2, 3}};
 }
 
 /// Steps are whole cache lines of k. That leaves room for one stage, so a unit overlaps its blocks.
 std::vector<TiledShape> amd_shapes(const Target& target, int bytes) {
   const int line = 128 / bytes;
-  const TiledShape middle{128, 128, line, 128 / target.wave_size, bytes == 8 ? 4 : 2, 1};
+  const TiledShape middle{128, 128, line, 2, bytes == 8 ? 4 : 128 / target.wave_size, 1};
   std::vector<TiledShape> shapes{middle, {64, 64, line, 2, 2, 1}};
   if (bytes == 2) shapes.insert(shapes.begin(), {256, 128, line, 4, 2, 1});
   return shapes;
@@ -151,7 +149,8 @@ int tiled_blocks_per_unit(const Target& target, const Problem& problem, const Pl
                      (target.is_nvidia() ? kReservedByNvidia : 0);
   const int threads = threads_of(target, plan);
   const int for_operands = plan.fma != 0 ? 80 : 48;
-  const int for_gathering = plan.gather * 2 * (plan.tile_m + plan.tile_n) * plan.tile_k / threads;
+  const int for_gathering = plan.gather * bytes_of(wide_sum_of(problem.a.type)) / 2 *
+                            (plan.tile_m + plan.tile_n) * plan.tile_k / threads;
   const int registers =
       std::clamp(2 * sum_registers(target, problem, plan) + for_operands + for_gathering, 128, 256);
   // A unit's registers are in four files, and a wave's lie in one.
