@@ -31,7 +31,32 @@ enum {
 
 /** The type of a matrix's elements. */
 typedef int32_t wavemm_type;
-enum { WAVEMM_F32 = 1, WAVEMM_F64 = 2, WAVEMM_F16 = 3, WAVEMM_BF16 = 4 };
+enum {
+  WAVEMM_F32 = 1,
+  WAVEMM_F64 = 2,
+  WAVEMM_F16 = 3,
+  WAVEMM_BF16 = 4,
+  WAVEMM_E4M3 = 5, /**< OCP's 8-bit floats. As results they saturate, infinities too. */
+  WAVEMM_E5M2 = 6,
+  WAVEMM_I8 = 7, /**< As results, these round to nearest even and saturate. NaN gives 0. */
+  WAVEMM_U8 = 8,
+  WAVEMM_I4 = 9, /**< Signed, two in a byte, the one at an even offset in the low half. */
+  WAVEMM_I32 = 10,
+  WAVEMM_C32 = 11, /**< Complex: two f32, the real part first. Aligned as an f32 is. */
+  WAVEMM_C64 = 12  /**< The same of f64. */
+};
+
+/** How products are formed. A choice that does not concern the types of A and B is the default. */
+typedef int32_t wavemm_math;
+enum {
+  /** As accurate as IEEE arithmetic in the sums' type. Where it is faster, a GPU on which that was
+   * measured multiplies f32 and c32 as three bf16 parts each. */
+  WAVEMM_MATH_DEFAULT = 0,
+  WAVEMM_MATH_PLAIN = 1,    /**< f32 and c32 take only f32 multiply-adds. */
+  WAVEMM_MATH_SPLIT = 2,    /**< Permits the three bf16 parts on any GPU. */
+  WAVEMM_MATH_TF32 = 3,     /**< Permits cutting f32 and c32 inputs to 10 bits of mantissa. */
+  WAVEMM_MATH_FAST_SUMS = 4 /**< Permits sums of fp8 products that keep only about 13 bits. */
+};
 
 /** Where a product runs. */
 typedef int32_t wavemm_backend;
@@ -44,20 +69,37 @@ enum {
   WAVEMM_BACKEND_SIM = 5
 };
 
+/** Flags of a matrix. */
+enum {
+  WAVEMM_CONJUGATE = 1, /**< For A and B: take the complex conjugate. Real types ignore it. */
+  /** `data` holds the address of each matrix, in memory that the device reads, and `batch_stride`
+   * is 0. wavemm cannot check those addresses. */
+  WAVEMM_POINTER_ARRAY = 2
+};
+
 /** A batch of matrices. Element (i, j) of matrix b is
  * `data[i * row_stride + j * col_stride + b * batch_stride]`. Strides count elements, and may be
  * negative, or zero on an input. */
 typedef struct wavemm_matrix {
   const void* data;
   wavemm_type type;
-  uint32_t flags; /**< Must be 0. */
+  uint32_t flags; /**< Any of WAVEMM_CONJUGATE and WAVEMM_POINTER_ARRAY. */
   int64_t rows, cols;
   int64_t batches; /**< An input with 1 serves every matrix of D. */
   int64_t row_stride, col_stride, batch_stride;
 } wavemm_matrix;
 
-/** D = alpha * A * B + beta * C. A and B share a type, and so do C and D.
- * Start from wavemm_product(). */
+/** D = alpha * A * B + beta * C. Start from wavemm_product(). C and D share a type.
+ *
+ * | A and B                            | Sums          | C and D                       |
+ * |------------------------------------|---------------|-------------------------------|
+ * | Both f32, both f16 or both bf16    | f32           | f32, f16, bf16, e4m3 or e5m2  |
+ * | Each e4m3 or e5m2                  | f32           | The same                      |
+ * | Each i8, u8 or i4                  | i32, wrapping | i32, i8, u8, f32, f16 or bf16 |
+ * | Both f64, both c32 or both c64     | That type     | That type                     |
+ *
+ * With an i32 D, alpha and beta must be i32 numbers too. Other results of integers go through f32.
+ */
 typedef struct wavemm_problem {
   size_t size;
   wavemm_matrix a; /**< m x k. Not read if alpha is 0. */
@@ -65,9 +107,11 @@ typedef struct wavemm_problem {
   wavemm_matrix c; /**< m x n. Ignored if beta is 0. May be exactly D. */
   wavemm_matrix d; /**< m x n. The only memory that is written. */
   double alpha, beta;
-  /** 0 takes sums in f32, or in f64 for f64. The 16-bit type of A and B permits sums in that type,
+  /** 0 takes sums as in the table. f16 or bf16, if A and B are of it, permits sums in that type,
    * which some GPUs take faster. They are far less accurate, and in f16 overflow past 65504. */
   wavemm_type sum_type;
+  wavemm_math math;
+  double alpha_imag, beta_imag; /**< Must be 0 unless the types are complex. */
 } wavemm_problem;
 
 /** How to run a problem. Zero is the default of every field but `size`. */
@@ -180,7 +224,7 @@ static inline wavemm_matrix wavemm_col_major(const void* data, wavemm_type type,
 
 /** D = A * B. C starts as D, so setting `beta` accumulates in place. */
 static inline wavemm_problem wavemm_product(wavemm_matrix a, wavemm_matrix b, wavemm_matrix d) {
-  const wavemm_problem problem = {sizeof(wavemm_problem), a, b, d, d, 1.0, 0.0, 0};
+  const wavemm_problem problem = {sizeof(wavemm_problem), a, b, d, d, 1.0, 0.0, 0, 0, 0.0, 0.0};
   return problem;
 }
 

@@ -7,6 +7,7 @@
 
 #include <wavemm/wavemm.h>
 
+#include <complex>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -20,6 +21,10 @@
 struct __half;
 struct __nv_bfloat16;
 struct __hip_bfloat16;
+struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
+struct __hip_fp8_e4m3;
+struct __hip_fp8_e5m2;
 // NOLINTEND(bugprone-reserved-identifier)
 
 namespace wavemm {
@@ -43,6 +48,22 @@ struct f16 {
 struct bf16 {
   std::uint16_t bits;
 };
+/// The bits of OCP's 8-bit floats.
+struct e4m3 {
+  std::uint8_t bits;
+};
+struct e5m2 {
+  std::uint8_t bits;
+};
+/// Two signed 4-bit integers, the first in the low half. A View of them counts single ones.
+struct i4x2 {
+  std::uint8_t bits;
+};
+
+namespace detail {
+template <class T, class... Types>
+concept OneOf = (std::same_as<T, Types> || ...);
+}  // namespace detail
 
 /// The wavemm_type of a C++ type, or 0. Specialise it for element types of your own.
 template <class T>
@@ -59,8 +80,25 @@ template <>
 inline constexpr wavemm_type type_of<__half> = WAVEMM_F16;
 template <>
 inline constexpr wavemm_type type_of<__nv_bfloat16> = WAVEMM_BF16;
-template <std::same_as<__hip_bfloat16> T>  // Partial, so that a program may still have its own.
+// These are partial, so that a program may still have its own.
+template <detail::OneOf<__hip_bfloat16> T>
 inline constexpr wavemm_type type_of<T> = WAVEMM_BF16;
+template <detail::OneOf<e4m3, __nv_fp8_e4m3, __hip_fp8_e4m3> T>
+inline constexpr wavemm_type type_of<T> = WAVEMM_E4M3;
+template <detail::OneOf<e5m2, __nv_fp8_e5m2, __hip_fp8_e5m2> T>
+inline constexpr wavemm_type type_of<T> = WAVEMM_E5M2;
+template <>
+inline constexpr wavemm_type type_of<std::int8_t> = WAVEMM_I8;
+template <>
+inline constexpr wavemm_type type_of<std::uint8_t> = WAVEMM_U8;
+template <>
+inline constexpr wavemm_type type_of<i4x2> = WAVEMM_I4;
+template <>
+inline constexpr wavemm_type type_of<std::int32_t> = WAVEMM_I32;
+template <>
+inline constexpr wavemm_type type_of<std::complex<float>> = WAVEMM_C32;
+template <>
+inline constexpr wavemm_type type_of<std::complex<double>> = WAVEMM_C64;
 
 template <class T>
 concept Element = type_of<std::remove_const_t<T>> != 0;
@@ -72,19 +110,31 @@ struct View {
   std::int64_t rows = 0, cols = 0;
   std::int64_t row_stride = 0, col_stride = 0;
   std::int64_t batches = 1, batch_stride = 0;
+  std::uint32_t flags = 0;
 
   [[nodiscard]] View transposed() const {
-    return {data, cols, rows, col_stride, row_stride, batches, batch_stride};
+    return {data, cols, rows, col_stride, row_stride, batches, batch_stride, flags};
+  }
+
+  [[nodiscard]] View conjugated() const {
+    return {data,       rows,    cols,         row_stride,
+            col_stride, batches, batch_stride, flags ^ WAVEMM_CONJUGATE};
   }
 
   /// `count` matrices like this one, `stride` elements apart.
   [[nodiscard]] View batched(std::int64_t count, std::int64_t stride) const {
-    return {data, rows, cols, row_stride, col_stride, count, stride};
+    return {data, rows, cols, row_stride, col_stride, count, stride, flags};
+  }
+
+  /// `count` matrices like this one, at these addresses. See WAVEMM_POINTER_ARRAY.
+  [[nodiscard]] View at_each(T* const* addresses, std::int64_t count) const {
+    auto* array = static_cast<T*>(const_cast<void*>(static_cast<const void*>(addresses)));
+    return {array, rows, cols, row_stride, col_stride, count, 0, flags | WAVEMM_POINTER_ARRAY};
   }
 
   operator wavemm_matrix() const {
     constexpr wavemm_type type = type_of<std::remove_const_t<T>>;
-    return {data, type, 0, rows, cols, batches, row_stride, col_stride, batch_stride};
+    return {data, type, flags, rows, cols, batches, row_stride, col_stride, batch_stride};
   }
 };
 
@@ -114,6 +164,9 @@ struct Options {
   const char* plan = nullptr;
   wavemm_type sum_type = 0;
   const char* arch = nullptr;
+  wavemm_math math = WAVEMM_MATH_DEFAULT;
+  double alpha_imag = 0;
+  double beta_imag = 0;
 };
 
 /// See wavemm_plan_info.
@@ -175,7 +228,17 @@ namespace detail {
 struct Arguments {
   Arguments(const wavemm_matrix& a, const wavemm_matrix& b, const wavemm_matrix& d,
             const Options& o)
-      : problem{sizeof(wavemm_problem), a, b, o.c.value_or(d), d, o.alpha, o.beta, o.sum_type},
+      : problem{sizeof(wavemm_problem),
+                a,
+                b,
+                o.c.value_or(d),
+                d,
+                o.alpha,
+                o.beta,
+                o.sum_type,
+                o.math,
+                o.alpha_imag,
+                o.beta_imag},
         options{sizeof(wavemm_options), o.backend, o.stream, o.workspace,
                 o.workspace_bytes,      o.plan,    o.arch} {}
 

@@ -48,17 +48,17 @@ bool reachable(std::span<Axis> axes, std::int64_t target) {
   return search(axes.first(last + 1), target, budget);
 }
 
-std::int64_t last_byte(const Footprint& x) { return x.first + reach(x.axes) + x.element_bytes - 1; }
+std::int64_t last_of(const Footprint& x) { return x.first + reach(x.axes) + x.element_size - 1; }
 
 }  // namespace
 
 bool provably_overlap(const Footprint& x, const Footprint& y) {
-  if (last_byte(x) < y.first || last_byte(y) < x.first) return false;
+  if (last_of(x) < y.first || last_of(y) < x.first) return false;
   // Walk up from the start of x and down from the end of y, until the two meet.
-  const Axis within_elements{.stride = 1, .steps = x.element_bytes + y.element_bytes - 2};
+  const Axis within_elements{.stride = 1, .steps = x.element_size + y.element_size - 2};
   std::array axes{x.axes[0], x.axes[1], x.axes[2],      y.axes[0],
                   y.axes[1], y.axes[2], within_elements};
-  return reachable(axes, last_byte(y) - x.first);
+  return reachable(axes, last_of(y) - x.first);
 }
 
 bool provably_overlaps_itself(const Footprint& x) {

@@ -5,16 +5,16 @@
 
 namespace wavemm {
 
-/// The byte offsets 0, stride, ..., steps * stride.
+/// The offsets 0, stride, ..., steps * stride.
 struct Axis {
   std::int64_t stride = 0;
   std::int64_t steps = 0;
 };
 
-/// The bytes of a strided array. No stride is negative.
+/// The memory of a strided array, all in one unit. No stride is negative.
 struct Footprint {
   std::int64_t first = 0;
-  int element_bytes = 1;
+  int element_size = 1;
   std::array<Axis, 3> axes{};
 };
 

@@ -19,13 +19,13 @@ bool alike(const Operand& x, const Operand& y) {
       reinterpret_cast<std::uintptr_t>(x.data) ^ reinterpret_cast<std::uintptr_t>(y.data);
   return x.type == y.type && x.row_stride == y.row_stride && x.col_stride == y.col_stride &&
          x.batch_stride == y.batch_stride && (x.data == nullptr) == (y.data == nullptr) &&
-         differing_bits % 16 == 0;
+         x.conjugate == y.conjugate && x.indirect == y.indirect && differing_bits % 16 == 0;
 }
 
 bool alike(const Problem& x, const Problem& y) {
   return x.m == y.m && x.n == y.n && x.k == y.k && x.batches == y.batches &&
-         x.narrow_sums == y.narrow_sums && alike(x.a, y.a) && alike(x.b, y.b) && alike(x.c, y.c) &&
-         alike(x.d, y.d);
+         x.narrow_sums == y.narrow_sums && x.math == y.math && alike(x.a, y.a) && alike(x.b, y.b) &&
+         alike(x.c, y.c) && alike(x.d, y.d);
 }
 
 struct Entry {

@@ -1,6 +1,9 @@
 #include "core/problem.hpp"
 
+#include <array>
+#include <cmath>
 #include <cstdlib>
+#include <limits>
 
 #include "core/error.hpp"
 #include "core/overlap.hpp"
@@ -16,13 +19,28 @@ template <class... Args>
   fail(WAVEMM_INVALID_ARGUMENT, message, std::forward<Args>(args)...);
 }
 
-bool is_type(wavemm_type type) { return type >= 1 && type <= std::ssize(kTypes); }
+bool is_type(wavemm_type type) { return type >= 1 && type <= WAVEMM_C64; }
+
+bool is_indirect(const wavemm_matrix& matrix) { return (matrix.flags & WAVEMM_POINTER_ARRAY) != 0; }
+
+void check_flags(const wavemm_matrix& matrix, char name) {
+  if (matrix.flags > (WAVEMM_CONJUGATE | WAVEMM_POINTER_ARRAY)) {
+    reject("{}.flags is {}, which has a bit that is no flag", name, matrix.flags);
+  }
+  if ((matrix.flags & WAVEMM_CONJUGATE) != 0 && name != 'a' && name != 'b') {
+    reject("{}.flags has WAVEMM_CONJUGATE, which is only for a and b", name);
+  }
+  if (is_indirect(matrix) && matrix.batch_stride != 0) {
+    reject("{}.batch_stride is {}, but must be 0 for an array of pointers", name,
+           matrix.batch_stride);
+  }
+}
 
 void check_fields(const wavemm_matrix& matrix, char name) {
   if (!is_type(matrix.type)) {
     reject("{}.type is {}, which is not a wavemm_type", name, matrix.type);
   }
-  if (matrix.flags != 0) reject("{}.flags is {}, but must be 0", name, matrix.flags);
+  if (matrix.flags != 0) check_flags(matrix, name);
   if (matrix.rows < 0) reject("{}.rows is negative ({})", name, matrix.rows);
   if (matrix.cols < 0) reject("{}.cols is negative ({})", name, matrix.cols);
   if (matrix.batches < 0) reject("{}.batches is negative ({})", name, matrix.batches);
@@ -43,25 +61,58 @@ void check_input(const wavemm_matrix& matrix, char name, std::int64_t rows, std:
 
 Type type_of_matrix(const wavemm_matrix& matrix) { return static_cast<Type>(matrix.type); }
 
+bool is_small_integer(Type type) { return is_integer(type) && type != Type::i32; }
+
+bool can_hold_sums(Type d, Type input) {
+  using enum Type;
+  if (wide_sum_of(input) == f32) return wide_sum_of(d) == f32;
+  if (is_integer(input)) return d != i4 && (is_integer(d) || d == f32 || d == f16 || d == bf16);
+  return d == input;
+}
+
 void check_types(Type a, Type b, Type c, Type d) {
-  if (a != b)
-    fail(WAVEMM_UNSUPPORTED, "a.type ({}) and b.type ({}) differ", name_of(a), name_of(b));
+  if (a != b && !(is_fp8(a) && is_fp8(b)) && !(is_small_integer(a) && is_small_integer(b))) {
+    fail(WAVEMM_UNSUPPORTED, "a.type ({}) and b.type ({}) differ, as only fp8 or integer types may",
+         name_of(a), name_of(b));
+  }
+  if (a == Type::i32) fail(WAVEMM_UNSUPPORTED, "a.type is i32, which is only for c and d");
   if (c != d)
     fail(WAVEMM_UNSUPPORTED, "c.type ({}) and d.type ({}) differ", name_of(c), name_of(d));
-  if ((a == Type::f64) != (d == Type::f64)) {
-    fail(WAVEMM_UNSUPPORTED, "a.type is {} and d.type is {}, but f64 mixes with no other type",
+  if (!can_hold_sums(d, a)) {
+    fail(WAVEMM_UNSUPPORTED, "a.type is {}, whose products cannot be stored in d.type {}",
          name_of(a), name_of(d));
   }
 }
 
+void check_scalar(const char* name, double real, double imag, Type d) {
+  if (imag != 0 && !is_complex(d)) {
+    reject("{}_imag is {}, but d.type is {}, which is not complex", name, imag, name_of(d));
+  }
+  using Limits = std::numeric_limits<std::int32_t>;
+  if (d == Type::i32 &&
+      (real != std::trunc(real) || real < Limits::min() || real > Limits::max())) {
+    reject("{} is {}, but must be a 32-bit integer, since d.type is i32", name, real);
+  }
+}
+
 bool permits_narrow_sums(wavemm_type sum_type, Type input) {
-  const Type wide = input == Type::f64 ? Type::f64 : Type::f32;
+  const Type wide = wide_sum_of(input);
+  const bool can_be_narrow = bytes_of(input) == 2;
   if (sum_type == 0 || sum_type == static_cast<wavemm_type>(wide)) return false;
-  if (sum_type == static_cast<wavemm_type>(input)) return true;
+  if (can_be_narrow && sum_type == static_cast<wavemm_type>(input)) return true;
   if (!is_type(sum_type)) reject("sum_type is {}, which is not a wavemm_type", sum_type);
   fail(WAVEMM_UNSUPPORTED, "sum_type is {}, but products of {} are summed in {}{}",
        name_of(static_cast<Type>(sum_type)), name_of(input), name_of(wide),
-       input == wide ? "" : fmt::format(" or {}", name_of(input)));
+       can_be_narrow ? fmt::format(" or {}", name_of(input)) : "");
+}
+
+Math math_for(wavemm_math math, Type input) {
+  if (math == WAVEMM_MATH_DEFAULT) return Math::standard;
+  if (math < 0 || math > WAVEMM_MATH_FAST_SUMS)
+    reject("math is {}, which is not a wavemm_math", math);
+  const bool applies =
+      math == WAVEMM_MATH_FAST_SUMS ? is_fp8(input) : real_type_of(input) == Type::f32;
+  return applies ? static_cast<Math>(math) : Math::standard;
 }
 
 // A leading dimension shorter than the line it steps over is almost always a slip, even on an
@@ -77,92 +128,124 @@ void check_leading_dimension(const wavemm_matrix& matrix, char name) {
   }
 }
 
-/// The memory of a matrix that is not empty and will be accessed.
+/// The memory of a matrix that is not empty and will be accessed, in half bytes for the sake of i4.
+/// For an array of pointers it is that of one matrix, as if it lay where the array does.
 Footprint footprint_of(const wavemm_matrix& matrix, char name) {
-  const int bytes = bytes_of(type_of_matrix(matrix));
+  const Type type = type_of_matrix(matrix);
+  const int size = bits_of(type) / 4;
   const auto address = reinterpret_cast<std::intptr_t>(matrix.data);
   if (address == 0) reject("{}.data is null", name);
-  if ((address & (bytes - 1)) != 0) {
-    reject("{}.data is not aligned to its {}-byte elements", name, bytes);
+  const int alignment = is_indirect(matrix) ? sizeof(void*) : bytes_of(real_type_of(type));
+  if (alignment > 1 && (address & (alignment - 1)) != 0) {
+    reject("{}.data is not aligned to its {}-byte elements", name, alignment);
   }
   check_leading_dimension(matrix, name);
 
-  Footprint footprint{.first = address, .element_bytes = bytes};
-  double total_bytes = bytes;
-  const auto axis = [&](std::int64_t size, std::int64_t stride) -> Axis {
-    if (size == 1) return {};
-    total_bytes *= static_cast<double>(size);
-    const double span = static_cast<double>(size) * static_cast<double>(stride) * bytes;
-    if (std::abs(span) > kMaxBytes || total_bytes > kMaxBytes) {
+  Footprint footprint{.first = address << 1, .element_size = size};
+  double total = size;
+  const auto axis = [&](std::int64_t count, std::int64_t stride) -> Axis {
+    if (count == 1) return {};
+    total *= static_cast<double>(count);
+    const double span = static_cast<double>(count) * static_cast<double>(stride) * size;
+    if (std::abs(span) > 2 * kMaxBytes || total > 2 * kMaxBytes) {
       reject("the sizes or strides of {} overflow: it would span more than 2^56 bytes", name);
     }
-    if (stride < 0) footprint.first += (size - 1) * stride * bytes;
-    return {.stride = std::abs(stride) * bytes, .steps = size - 1};
+    if (stride < 0) footprint.first += (count - 1) * stride * size;
+    return {.stride = std::abs(stride) * size, .steps = count - 1};
   };
   footprint.axes = {axis(matrix.cols, matrix.col_stride), axis(matrix.rows, matrix.row_stride),
                     axis(matrix.batches, matrix.batch_stride)};
+  if (is_indirect(matrix)) footprint.axes[2] = {};
   return footprint;
 }
 
 Operand operand_of(const wavemm_matrix& matrix) {
+  const Type type = type_of_matrix(matrix);
+  const bool indirect = is_indirect(matrix);
   return {.data = const_cast<void*>(matrix.data),
-          .type = type_of_matrix(matrix),
+          .type = type,
           .row_stride = matrix.rows == 1 ? 0 : matrix.row_stride,
           .col_stride = matrix.cols == 1 ? 0 : matrix.col_stride,
-          .batch_stride = matrix.batches == 1 ? 0 : matrix.batch_stride};
+          .batch_stride = matrix.batches == 1 ? 0
+                          : indirect          ? 1
+                                              : matrix.batch_stride,
+          .conjugate = (matrix.flags & WAVEMM_CONJUGATE) != 0 && is_complex(type),
+          .indirect = indirect};
 }
 
-Operand input_apart_from(const Footprint& output, const wavemm_matrix& matrix, char name) {
-  if (provably_overlap(output, footprint_of(matrix, name))) {
-    reject("d shares elements with {}", name);
+/// The elements that a call writes.
+class Written {
+ public:
+  explicit Written(const wavemm_matrix& d) : d_(d), footprint_(footprint_of(d, 'd')) {
+    if (provably_overlaps_itself(footprint_)) {
+      reject("elements of d share memory: row_stride is {}, col_stride {} and batch_stride {}",
+             d.row_stride, d.col_stride, d.batch_stride);
+    }
   }
-  return operand_of(matrix);
-}
+
+  [[nodiscard]] Operand apart(const wavemm_matrix& input, char name) const {
+    const Footprint read = footprint_of(input, name);
+    const bool overlap = is_indirect(d_) || is_indirect(input) ? d_.data == input.data
+                                                               : provably_overlap(footprint_, read);
+    if (overlap) reject("d shares elements with {}", name);
+    return operand_of(input);
+  }
+
+ private:
+  const wavemm_matrix& d_;
+  Footprint footprint_;
+};
 
 std::string to_string(const Operand& operand) {
-  return fmt::format("{}({},{},{})", name_of(operand.type), operand.row_stride, operand.col_stride,
-                     operand.batch_stride);
+  return fmt::format("{}({},{},{}){}", name_of(operand.type), operand.row_stride,
+                     operand.col_stride,
+                     operand.indirect ? "pointers" : fmt::to_string(operand.batch_stride),
+                     operand.conjugate ? "*" : "");
+}
+
+std::string scalar_text(double real, double imag) {
+  return imag == 0 ? fmt::to_string(real) : fmt::format("{}{:+}i", real, imag);
 }
 
 }  // namespace
 
 Problem checked(const wavemm_problem& arguments) {
-  const auto& [size, a, b, c, d, alpha, beta, sum_type] = arguments;
+  const auto& [size, a, b, c, d, alpha, beta, sum_type, math, alpha_imag, beta_imag] = arguments;
+  const bool reads_c = beta != 0 || beta_imag != 0;
   check_fields(d, 'd');
   check_input(a, 'a', d.rows, a.cols, d.batches);
   check_input(b, 'b', a.cols, d.cols, d.batches);
-  if (beta != 0) check_input(c, 'c', d.rows, d.cols, d.batches);
+  if (reads_c) check_input(c, 'c', d.rows, d.cols, d.batches);
   const Type input = type_of_matrix(a);
   const Type output = type_of_matrix(d);
-  check_types(input, type_of_matrix(b), beta != 0 ? type_of_matrix(c) : output, output);
+  check_types(input, type_of_matrix(b), reads_c ? type_of_matrix(c) : output, output);
+  check_scalar("alpha", alpha, alpha_imag, output);
+  check_scalar("beta", beta, beta_imag, output);
 
-  const std::int64_t k = alpha == 0 ? 0 : a.cols;
+  const std::int64_t k = alpha == 0 && alpha_imag == 0 ? 0 : a.cols;
   Problem problem{.m = d.rows,
                   .n = d.cols,
                   .k = k,
                   .batches = d.batches,
                   .a = {.type = input},
-                  .b = {.type = input},
+                  .b = {.type = type_of_matrix(b)},
                   .c = {.type = output},
                   .d = {.type = output},
                   .alpha = k == 0 ? 0 : alpha,
                   .beta = beta,
-                  .narrow_sums = permits_narrow_sums(sum_type, input)};
+                  .alpha_imag = k == 0 ? 0 : alpha_imag,
+                  .beta_imag = beta_imag,
+                  .narrow_sums = permits_narrow_sums(sum_type, input),
+                  .math = math_for(math, input)};
   if (problem.empty()) return problem;
 
-  const Footprint written = footprint_of(d, 'd');
-  if (provably_overlaps_itself(written)) {
-    reject("elements of d share memory: row_stride is {}, col_stride {} and batch_stride {}",
-           d.row_stride, d.col_stride, d.batch_stride);
-  }
+  const Written written(d);
   problem.d = operand_of(d);
   if (k > 0) {
-    problem.a = input_apart_from(written, a, 'a');
-    problem.b = input_apart_from(written, b, 'b');
+    problem.a = written.apart(a, 'a');
+    problem.b = written.apart(b, 'b');
   }
-  if (beta != 0) {
-    problem.c = operand_of(c) == problem.d ? problem.d : input_apart_from(written, c, 'c');
-  }
+  if (reads_c) problem.c = operand_of(c) == problem.d ? problem.d : written.apart(c, 'c');
   return problem;
 }
 
@@ -174,11 +257,15 @@ Problem normalised(const Problem& problem) {
 }
 
 std::string to_string(const Problem& problem) {
+  constexpr std::array kMathFields{"", " math=plain", " math=split", " math=tf32",
+                                   " math=fast_sums"};
   return fmt::format(
-      "m={} n={} k={} batches={} alpha={} beta={} a={} b={} c={} d={}{}", problem.m, problem.n,
-      problem.k, problem.batches, problem.alpha, problem.beta, to_string(problem.a),
-      to_string(problem.b), to_string(problem.c), to_string(problem.d),
-      problem.narrow_sums ? fmt::format(" sum_type={}", name_of(problem.a.type)) : "");
+      "m={} n={} k={} batches={} alpha={} beta={} a={} b={} c={} d={}{}{}", problem.m, problem.n,
+      problem.k, problem.batches, scalar_text(problem.alpha, problem.alpha_imag),
+      scalar_text(problem.beta, problem.beta_imag), to_string(problem.a), to_string(problem.b),
+      to_string(problem.c), to_string(problem.d),
+      problem.narrow_sums ? fmt::format(" sum_type={}", name_of(problem.a.type)) : "",
+      kMathFields[static_cast<int>(problem.math)]);
 }
 
 }  // namespace wavemm

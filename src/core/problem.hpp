@@ -12,23 +12,36 @@ struct Operand {
   void* data = nullptr;
   Type type = Type::f32;
   std::int64_t row_stride = 0, col_stride = 0, batch_stride = 0;
+  bool conjugate = false;  ///< Only for complex A and B.
+  bool indirect = false;   ///< `data` holds the matrices' addresses, which batch_stride counts.
 
   [[nodiscard]] Operand transposed() const {
-    return {data, type, col_stride, row_stride, batch_stride};
+    return {data, type, col_stride, row_stride, batch_stride, conjugate, indirect};
   }
   bool operator==(const Operand&) const = default;
 };
 
+/// See wavemm_math. It is `standard` unless it concerns the problem's types.
+enum class Math : std::uint8_t {
+  standard = WAVEMM_MATH_DEFAULT,
+  plain = WAVEMM_MATH_PLAIN,
+  split = WAVEMM_MATH_SPLIT,
+  tf32 = WAVEMM_MATH_TF32,
+  fast_sums = WAVEMM_MATH_FAST_SUMS
+};
+
 /// D = alpha * A * B + beta * C, checked. A is m x k and B is k x n.
 ///
-/// A and B share a type; so do C and D. D is f64 if and only if A is. An operand that must not be
-/// read has no data and no strides: C if beta is 0; A and B if k is 0, which alpha = 0 becomes.
-/// C is either exactly D or apart from it.
+/// The types are a row of wavemm_problem's table. An operand that must not be read has no data and
+/// no strides: C if beta is 0; A and B if k is 0, which alpha = 0 becomes. C is either exactly D or
+/// apart from it.
 struct Problem {
   std::int64_t m = 0, n = 0, k = 0, batches = 0;
   Operand a, b, c, d;
   double alpha = 1, beta = 0;
+  double alpha_imag = 0, beta_imag = 0;
   bool narrow_sums = false;  ///< The caller permits sums in the 16-bit type of A and B.
+  Math math = Math::standard;
 
   [[nodiscard]] bool empty() const { return m == 0 || n == 0 || batches == 0; }
   [[nodiscard]] bool reads_c() const { return c.data != nullptr; }
@@ -45,7 +58,10 @@ struct Problem {
             d.transposed(),
             alpha,
             beta,
-            narrow_sums};
+            alpha_imag,
+            beta_imag,
+            narrow_sums,
+            math};
   }
   bool operator==(const Problem&) const = default;
 };

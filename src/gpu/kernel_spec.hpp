@@ -46,9 +46,6 @@ struct KernelSpec {
   [[nodiscard]] std::string source() const;
 };
 
-/// The type in which a GPU adds partial sums, and by default all sums.
-constexpr Type wide_sum_of(Type input) { return input == Type::f64 ? Type::f64 : Type::f32; }
-
 /// The type of the matrix instruction's sums.
 Type sum_of(const Target& target, const Problem& problem);
 

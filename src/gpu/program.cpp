@@ -98,7 +98,7 @@ KernelSpec Program::multiply_kernel() const {
           .waves_m = plan_.waves_m,
           .waves_n = plan_.waves_n,
           .stages = plan_.stages,
-          .blocks_per_unit = hopper || !facts_.target.is_nvidia()
+          .blocks_per_unit = hopper || plan_.gather != 0 || !facts_.target.is_nvidia()
                                  ? 1
                                  : tiled_blocks_per_unit(facts_.target, problem_, plan_),
           .fma = plan_.fma != 0,

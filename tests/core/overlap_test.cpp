@@ -15,7 +15,7 @@ std::multiset<std::int64_t> bytes_in(const Footprint& x) {
   for (std::int64_t i = 0; i <= p.steps; ++i) {
     for (std::int64_t j = 0; j <= q.steps; ++j) {
       for (std::int64_t k = 0; k <= r.steps; ++k) {
-        for (int byte = 0; byte < x.element_bytes; ++byte) {
+        for (int byte = 0; byte < x.element_size; ++byte) {
           bytes.insert(x.first + i * p.stride + j * q.stride + k * r.stride + byte);
         }
       }
@@ -27,7 +27,7 @@ std::multiset<std::int64_t> bytes_in(const Footprint& x) {
 Footprint random_footprint(std::mt19937& random) {
   const auto below = [&](int limit) { return static_cast<std::int64_t>(random() % limit); };
   const int bytes = 2 << below(2);
-  Footprint x{.first = below(60) * bytes, .element_bytes = bytes};
+  Footprint x{.first = below(60) * bytes, .element_size = bytes};
   for (Axis& axis : x.axes) axis = {.stride = below(30) * bytes, .steps = below(4)};
   return x;
 }
