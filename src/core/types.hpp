@@ -21,7 +21,7 @@ enum class Type : std::uint8_t {
   i32 = WAVEMM_I32,
   c32 = WAVEMM_C32,
   c64 = WAVEMM_C64,
-  tf32  ///< An f32 as some matrix instructions take it. No operand has this type.
+  tf32 = WAVEMM_C64 + 1  ///< An f32 as some matrix instructions take it. No operand has this type.
 };
 
 struct TypeFacts {
