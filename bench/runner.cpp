@@ -215,7 +215,7 @@ void Runner::simulate(Field& field) {
 
 void Runner::verify(Field& field) {
   if (std::ranges::none_of(field, &Contestant::running)) return;
-  const harness::Reference reference(operands_.on_host(), device_->info().truncating_sum_step);
+  const harness::Reference reference(operands_.on_host(), device_->info());
   for (Contestant& contestant : field) {
     contestant.attempt([&] {
       // The graph that was timed, so that a fault which needs calls back to back shows too.

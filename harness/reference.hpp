@@ -5,6 +5,7 @@
 
 #include "harness/product.hpp"
 #include "harness/sample.hpp"
+#include "harness/tolerance.hpp"
 
 namespace wavemm::harness {
 
@@ -22,8 +23,8 @@ class Reference {
   static constexpr double kDefaultBudget = 0x1p29;
 
   /// Reads A, B and C from host memory now, as far as alpha and beta call for them. Uses only the
-  /// sizes and type of D. See Tolerance for `truncating_sum_step`, and Sample for `budget`.
-  Reference(const Product& product, int truncating_sum_step, double budget = kDefaultBudget);
+  /// sizes and type of D. Give the DeviceInfo for `summation`. See Sample for `budget`.
+  Reference(const Product& product, const Summation& summation, double budget = kDefaultBudget);
 
   /// Judges a result in host memory, of any strides. If the reference is a sample, a NaN or an
   /// element still made of unwritten_byte() fails too, wherever it lies.
@@ -40,10 +41,12 @@ class Reference {
   };
 
   [[nodiscard]] Verdict compare(const Matrix& d, bool exact) const;
+  [[nodiscard]] Verdict compare(const Matrix& d, const std::vector<Expected>& expected,
+                                bool exact) const;
 
   Sample sample_;
   bool whole_;
-  std::vector<Expected> expected_;
+  std::vector<std::vector<Expected>> expected_;  ///< For each part.
 };
 
 }  // namespace wavemm::harness

@@ -78,9 +78,9 @@ void set(Set setter, const Object& object, Attribute attribute, Value value) {
 
 cudaDataType_t data_type(Type type) {
   // In the order of Type's values.
-  constexpr std::array kDataTypes{CUDA_R_16F, CUDA_R_16BF,    CUDA_R_32F,
-                                  CUDA_R_64F, CUDA_R_8F_E4M3, CUDA_R_8F_E5M2,
-                                  CUDA_R_8I,  CUDA_R_32I,     CUDA_R_32F};
+  constexpr std::array kDataTypes{
+      CUDA_R_16F, CUDA_R_16BF, CUDA_R_32F, CUDA_R_64F, CUDA_R_8F_E4M3, CUDA_R_8F_E5M2, CUDA_R_8I,
+      CUDA_R_32I, CUDA_R_32F,  CUDA_R_8U,  CUDA_R_4I,  CUDA_C_32F,     CUDA_C_64F};
   static_assert(kDataTypes.size() == harness::kTypeFacts.size());
   return kDataTypes[static_cast<std::size_t>(type)];
 }

@@ -161,7 +161,7 @@ TEST_P(Layouts, OperandsAreInterleavedBlocksOfOneArray) {
         array.upload();
         const std::size_t before = array.fingerprint();
         const harness::Product host = trailing_update(array.on_host(), k);
-        const harness::Reference reference(host, device->info().truncating_sum_step);
+        const harness::Reference reference(host, device->info());
         std::vector<double> old_d;
         assign(host.d,
                [&](auto row, auto col) { return old_d.emplace_back(host.d.get(row, col)); });

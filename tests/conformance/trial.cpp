@@ -67,7 +67,7 @@ void Trial::load(const Values& values) {
   a_.upload();
   b_.upload();
   if (c_) c_->upload();
-  reference_.emplace(host, device_.truncating_sum_step, spec_.reference_budget);
+  reference_.emplace(host, device_, spec_.reference_budget);
   exact_ = values.exact;
   accepted_.clear();
   reset();

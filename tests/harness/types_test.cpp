@@ -48,7 +48,11 @@ TEST(Types, OverflowFollowsTheFormat) {
   EXPECT_EQ(rounded(Type::f16, 65519), 65504);
   EXPECT_EQ(rounded(Type::f16, -65520), -INFINITY);
   EXPECT_EQ(rounded(Type::bf16, 1e300), INFINITY);
-  EXPECT_TRUE(std::isnan(rounded(Type::e4m3, 480)));
+  EXPECT_EQ(rounded(Type::e4m3, 480), 448);
+  EXPECT_EQ(rounded(Type::e5m2, -INFINITY), -57344);
+  EXPECT_EQ(rounded(Type::u8, -1), 0);
+  EXPECT_EQ(rounded(Type::u8, NAN), 0);
+  EXPECT_EQ(rounded(Type::i4, 8), 7);
   EXPECT_EQ(rounded(Type::i8, -1000), -128);
   EXPECT_EQ(rounded(Type::i32, 1e12), 2147483647);
 }
