@@ -14,10 +14,6 @@ Call::Call(const wavemm_problem& problem, const wavemm_options& options, Device*
       device_(problem_.empty()    ? nullptr
               : device != nullptr ? device
                                   : &device_for(as_given_, options)) {
-  if (problem_.a.type > Type::bf16 || problem_.d.type > Type::bf16 || problem_.a.indirect ||
-      problem_.b.indirect || problem_.c.indirect || problem_.d.indirect) {
-    fail(WAVEMM_UNSUPPORTED, "no back end takes these types or arrays of pointers yet");
-  }
   if (options.workspace == nullptr && options.workspace_bytes != 0) {
     fail(WAVEMM_INVALID_ARGUMENT, "workspace is null, but workspace_bytes is {}",
          options.workspace_bytes);

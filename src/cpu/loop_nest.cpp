@@ -13,10 +13,36 @@
 namespace wavemm::cpu {
 namespace {
 
-/// An operand from one element on. One with no data has no strides, and so stays null.
+/// Elements from an operand's data, or from the matrix's own address if it has one.
+Index offset_of(const Operand& x, Index batch, Index row, Index col) {
+  return (x.indirect ? 0 : batch * x.batch_stride) + row * x.row_stride + col * x.col_stride;
+}
+
+/// An operand from one element's byte on. One with no data has no strides, and so stays null.
 Matrix corner(const Operand& x, Index batch, Index row, Index col) {
-  const Index offset = batch * x.batch_stride + row * x.row_stride + col * x.col_stride;
-  return {static_cast<std::byte*>(x.data) + offset * bytes_of(x.type), x.row_stride, x.col_stride};
+  void* base = x.indirect ? static_cast<void* const*>(x.data)[batch * x.batch_stride] : x.data;
+  const Index bytes = offset_of(x, batch, row, col) * bits_of(x.type) >> 3;
+  return {static_cast<std::byte*>(base) + bytes, x.row_stride, x.col_stride};
+}
+
+/// The elements that precede an element in its byte.
+Index skipped(const Operand& x, Index batch, Index row, Index col) {
+  return x.type == Type::i4 ? offset_of(x, batch, row, col) & 1 : 0;
+}
+
+/// Writes `rows` by `cols` elements of D, from (row, col) on.
+Epilogue epilogue_at(const Problem& p, Index batch, Index row, Index col, Index rows, Index cols,
+                     const Matrix& sums) {
+  return {.m = rows,
+          .n = cols,
+          .sums = sums,
+          .c = corner(p.c, batch, row, col),
+          .d = corner(p.d, batch, row, col),
+          .alpha = p.alpha,
+          .beta = p.beta,
+          .alpha_imag = p.alpha_imag,
+          .beta_imag = p.beta_imag,
+          .integer_sums = is_integer(p.a.type)};
 }
 
 /// Spares small products a division.
@@ -89,6 +115,7 @@ class Products final : public Job {
       : machine_(machine),
         p_(problem),
         routines_(machine.isa[problem.a.type]),
+        pack_b_(machine.isa[problem.b.type].pack),
         finish_(machine.isa[problem.d.type].finish),
         route_(problem, plan, routines_),
         multiply_(multiplier(routines_, route_.b)),
@@ -143,33 +170,46 @@ class Products final : public Job {
     block.n = std::min(route_.tile_n, p_.n - task.col);
     for (Index depth = first_k; depth < end_k; depth += block.k) {
       block.k = std::min(route_.tile_k, end_k - depth);
-      read_b(block, corner(p_.b, task.batch, depth, task.col), scratch);
+      read_b(block, task.batch, depth, task.col, scratch);
       for (Index row = task.row; row < end_row; row += block.m) {
         block.m = std::min(strip, end_row - row);
-        read_a(block, corner(p_.a, task.batch, row, depth), scratch);
+        read_a(block, task.batch, row, depth, scratch);
         aim(block, task, row, depth == first_k, scratch);
         multiply_(block);
         if (route_.buffers_sums && depth + block.k == end_k) {
-          finish_({block.m, block.n, block.d, corner(p_.c, task.batch, row, task.col),
-                   corner(p_.d, task.batch, row, task.col), p_.alpha, p_.beta});
+          finish_(epilogue_at(p_, task.batch, row, task.col, block.m, block.n, block.d));
         }
       }
     }
   }
 
-  void read_b(Block& block, const Matrix& b, std::byte* scratch) const {
-    block.b = b;
+  void read_b(Block& block, Index batch, Index depth, Index col, std::byte* scratch) const {
+    block.b = corner(p_.b, batch, depth, col);
     if (route_.b != Reading::packed) return;
+    block.b_panel_stride = packed_rows(p_, block.k) * route_.panel_cols;
+    pack_b_({.rows = block.k,
+             .cols = block.n,
+             .from = block.b,
+             .to = scratch,
+             .panel_cols = route_.panel_cols,
+             .panel_stride = block.b_panel_stride,
+             .skipped = skipped(p_.b, batch, depth, col),
+             .is_b = true,
+             .conjugates_a = p_.a.conjugate,
+             .conjugates_b = p_.b.conjugate});
     block.b = {scratch, route_.panel_cols, 1};
-    block.b_panel_stride = block.k * route_.panel_cols;
-    routines_.pack({block.k, block.n, b, scratch, route_.panel_cols, block.b_panel_stride});
   }
 
-  void read_a(Block& block, const Matrix& a, std::byte* scratch) const {
-    block.a = a;
+  void read_a(Block& block, Index batch, Index row, Index depth, std::byte* scratch) const {
+    block.a = corner(p_.a, batch, row, depth);
     if (!route_.packs_a) return;
+    routines_.pack({.rows = block.m,
+                    .cols = block.k,
+                    .from = block.a,
+                    .to = scratch + route_.a_offset,
+                    .panel_cols = route_.a_stride,
+                    .skipped = skipped(p_.a, batch, row, depth)});
     block.a = {scratch + route_.a_offset, route_.a_stride, 1};
-    routines_.pack({block.m, block.k, a, block.a.data, route_.a_stride});
   }
 
   /// Says where a strip's sums go. Every block along k but the first adds to what is there.
@@ -184,13 +224,14 @@ class Products final : public Job {
       block.d = {scratch + route_.sums_offset + offset * route_.sum_bytes, route_.sums_stride, 1};
     }
     block.alpha = in_d ? p_.alpha : 1;
-    block.beta = first ? p_.beta : 1;
+    block.beta = first && in_d ? p_.beta : 1;
     block.c = !first ? block.d : in_d ? corner(p_.c, task.batch, row, task.col) : Matrix{};
   }
 
   const Machine& machine_;
   const Problem& p_;
   const Routines& routines_;
+  void (*pack_b_)(const Packing&);
   void (*finish_)(const Epilogue&);
   Route route_;
   Multiply multiply_;
@@ -215,8 +256,11 @@ class Totals final : public Job {
       const Index batch = first / p_.m;
       const Index row = first % p_.m;
       const Index rows = std::min(last - first, p_.m - row);
-      finish_({rows, p_.n, corner(sums_, batch * parts_, row, 0), corner(p_.c, batch, row, 0),
-               corner(p_.d, batch, row, 0), p_.alpha, p_.beta, parts_, sums_.batch_stride});
+      Epilogue epilogue =
+          epilogue_at(p_, batch, row, 0, rows, p_.n, corner(sums_, batch * parts_, row, 0));
+      epilogue.parts = parts_;
+      epilogue.part_stride = sums_.batch_stride;
+      finish_(epilogue);
       first += rows;
     }
   }
@@ -231,11 +275,13 @@ class Totals final : public Job {
 /// Blocks small enough for the stack.
 [[gnu::cold, gnu::noinline]] void multiply_without_heap(const Machine& machine, const Problem& p) {
   constexpr Plan kPlan{.kernel = Kernel::blocked, .tile_m = 12, .tile_n = 32, .tile_k = 64};
+  // A packed c64 takes four times the room of an f64.
+  constexpr Plan kComplexPlan{.kernel = Kernel::blocked, .tile_m = 12, .tile_n = 16, .tile_k = 16};
   constexpr std::size_t kPadding = 16;
   constexpr std::size_t kElements = std::size_t{kPlan.tile_k} * kPlan.tile_n +
                                     kPlan.tile_m * (kPlan.tile_k + kPlan.tile_n + 2 * kPadding);
   alignas(kCacheLineBytes) std::array<std::byte, kElements * sizeof(double)> scratch;
-  const Products products(machine, p, kPlan);
+  const Products products(machine, p, is_complex(p.a.type) ? kComplexPlan : kPlan);
   products.run(0, products.tasks, scratch.data());
 }
 

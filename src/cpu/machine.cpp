@@ -52,7 +52,8 @@ std::vector<InstructionSet> usable_instruction_sets() {
   if (f16c && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512vl")) {
-      usable.push_back({"avx512", &kAvx512Routines});
+      const bool vnni = __builtin_cpu_supports("avx512vnni");
+      usable.push_back({"avx512", &kAvx512Routines, vnni ? &kAvx512Routines : &kAvx2Routines});
     }
     usable.push_back({"avx2", &kAvx2Routines});
   }

@@ -15,18 +15,10 @@ inline constexpr int kMaxThreads = 1024;
 struct InstructionSet {
   std::string_view name;
   const RoutinesByType* routines = nullptr;
+  const RoutinesByType* integer_routines = routines;
 
   [[nodiscard]] const Routines& operator[](Type type) const {
-    switch (type) {
-      case Type::f64:
-        return routines->f64;
-      case Type::f16:
-        return routines->f16;
-      case Type::bf16:
-        return routines->bf16;
-      default:
-        return routines->f32;
-    }
+    return (is_integer(type) ? integer_routines : routines)->of[static_cast<int>(type) - 1];
   }
 };
 

@@ -109,7 +109,8 @@ class Planner {
         std::min<Index>(p_.n * sum_bytes_, Route::reads_a_in_place(p_, reading_) ? 1024 : 2048);
     // A block is one chain of additions, so a long one is only for a k whose error bound allows it.
     const Index deepest = k < 4096 ? 512 : 1024;
-    return even_block(k, std::clamp<Index>(cache_budget() / row_bytes, 256, deepest), 16);
+    const Index rows = std::clamp<Index>(cache_budget() / row_bytes, 256, deepest);
+    return even_block(k, rows * 2 / packed_rows(p_, 2), 16);
   }
 
   [[nodiscard]] Index cache_budget() const {
@@ -118,14 +119,17 @@ class Planner {
 
   /// Half of the second-level cache holds packed B, or else the sums that B streams past.
   [[nodiscard]] Index widest(Index tile_k) const {
-    const Index held_rows = reading_ == Reading::packed ? tile_k : std::min(p_.m, kStripRows);
+    const Index held_rows =
+        reading_ == Reading::packed ? packed_rows(p_, tile_k) : std::min(p_.m, kStripRows);
     return std::min<Index>(cache_budget() / sum_bytes_ / held_rows, 8192);
   }
 
   /// The tile with which the busiest thread ends soonest.
   void choose_tile(Plan& plan, Index repeats, Index most_cols) const {
     const Index col_unit = reading_ == Reading::columns ? 12 : routines_.panel_cols;
-    const bool keeps_sums = !Route::can_sum_in_d(p_) && p_.k > plan.tile_k;
+    // The plan will be reused with any alpha and beta, which may be complex.
+    const bool buffers_sums = !Route::can_sum_in_d(p_) || is_complex(p_.d.type);
+    const bool keeps_sums = buffers_sums && p_.k > plan.tile_k;
     const Index first_cols = even_block(p_.n, most_cols, col_unit);
     const Index most_rows =
         keeps_sums ? kMaxScratchBytes / 4 / sum_bytes_ / Route::padded(first_cols) : kMaxTile;
@@ -170,9 +174,10 @@ double estimated_cycles(const Machine& machine, const Problem& p) {
   const int lanes = machine.isa[p.a.type].lanes;
   const auto vectors = static_cast<double>(p.m * ceil_div(p.n, lanes));
   const auto k = static_cast<double>(p.k);
+  const auto steps = static_cast<double>(packed_rows(p, p.k));
   const double moved = static_cast<double>(p.m + p.n) * k / lanes + vectors;
   return static_cast<double>(p.batches) *
-         (kPerMultiplyAdd * vectors * k + kPerVectorMoved * moved + kPerMatrix);
+         (kPerMultiplyAdd * vectors * steps + kPerVectorMoved * moved + kPerMatrix);
 }
 
 std::vector<Plan> plans_for(const Machine& machine, const Problem& problem) {

@@ -24,7 +24,12 @@ constexpr Index align(Index value, Index power_of_two) {
   return (value + power_of_two - 1) & -power_of_two;
 }
 
-constexpr Type sum_type(const Problem& p) { return p.a.type == Type::f64 ? Type::f64 : Type::f32; }
+constexpr Type sum_type(const Problem& p) { return wide_sum_of(p.a.type); }
+
+/// The rows that `k` rows of B have once packed.
+constexpr Index packed_rows(const Problem& p, Index k) {
+  return is_complex(p.b.type) ? 2 * k : is_integer(p.b.type) ? k - k / 2 : k;
+}
 
 constexpr bool has_dense_rows(const Operand& x, Index cols) {
   return x.col_stride == 1 || cols == 1;
@@ -65,14 +70,15 @@ struct Route {
         keeps_sums(p.k > tile_k) {
     const Index strip = std::min(tile_m, kStripRows);
     const Index b_cols = tile_n <= panel_cols ? panel_cols : align(tile_n, routines.panel_cols);
-    a_offset = b == Reading::packed ? bytes(tile_k, b_cols) : 0;
+    a_offset = b == Reading::packed ? bytes(packed_rows(p, tile_k), b_cols) : 0;
     sums_offset = a_offset + (packs_a ? bytes(strip, a_stride) : 0);
     scratch_bytes =
         sums_offset + (buffers_sums ? bytes(keeps_sums ? tile_m : strip, sums_stride) : 0);
   }
 
   static Reading reading_of_b(const Problem& p, Kernel kernel) {
-    if (kernel != Kernel::direct) return Reading::packed;
+    const bool must_pack = bits_of(p.b.type) <= 8 || is_complex(p.b.type);
+    if (kernel != Kernel::direct || must_pack) return Reading::packed;
     if (p.b.col_stride == 1) return Reading::rows;
     if (p.n == 1) return p.b.row_stride == 1 ? Reading::columns : Reading::rows;
     return has_dense_columns(p.b, p.k) ? Reading::columns : Reading::packed;
@@ -82,6 +88,7 @@ struct Route {
   static bool reads_a_in_place(const Problem& p, Reading b) {
     if (p.a.type != sum_type(p)) return false;
     if (has_dense_rows(p.a, p.k)) return true;
+    if (is_complex(p.a.type)) return false;  // Its parts must alternate along k.
     constexpr Index kCachedElements = 4096;
     constexpr Index kFewStreams = 8;
     const bool compact = p.k <= kFewStreams || p.k * std::abs(p.a.col_stride) <= kCachedElements;
@@ -93,7 +100,7 @@ struct Route {
 
   static bool can_sum_in_d(const Problem& p) {
     return p.d.type == sum_type(p) && has_dense_rows(p.d, p.n) &&
-           (!p.reads_c() || has_dense_rows(p.c, p.n));
+           (!p.reads_c() || has_dense_rows(p.c, p.n)) && p.alpha_imag == 0 && p.beta_imag == 0;
   }
 
   Reading b;

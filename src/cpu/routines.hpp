@@ -27,12 +27,16 @@ struct Block {
 };
 
 /// A copy in the type of the sums, cut into panels of `panel_cols` columns. Rows of a panel are
-/// padded with zeros to whole vectors.
+/// padded to whole vectors. Along k, integers are two to an element, and a complex B has two rows
+/// for each of its own.
 struct Packing {
   Index rows = 0, cols = 0;
   Matrix from;
   void* to = nullptr;
   Index panel_cols = 0, panel_stride = 0;  ///< panel_cols is also the copy's row stride.
+  Index skipped = 0;                       ///< 1 if an i4 operand starts in the middle of a byte.
+  bool is_b = false;
+  bool conjugates_a = false, conjugates_b = false;  ///< The copy of B does both.
 };
 
 /// D = alpha * (the parts of the sums, added in order) + beta * C, rounded once, with any strides
@@ -42,11 +46,14 @@ struct Epilogue {
   Matrix sums, c, d;
   double alpha = 1, beta = 0;
   Index parts = 1, part_stride = 0;
+  double alpha_imag = 0, beta_imag = 0;
+  bool integer_sums = false;
 };
 
 using Multiply = void (*)(const Block&);
 
-/// One instruction set's code for one element type.
+/// One instruction set's code for one element type. Only f32, f64, f16 and bf16 can be a B that is
+/// read in place, and i32 has only finish().
 struct Routines {
   int lanes;       ///< Sums in a vector.
   int panel_rows;  ///< The micro-kernel's full tile.
@@ -59,7 +66,7 @@ struct Routines {
 };
 
 struct RoutinesByType {
-  Routines f32, f64, f16, bf16;
+  Routines of[12];  ///< In the order of wavemm_type's values, which start at 1.
 };
 
 extern const RoutinesByType kPortableRoutines;

@@ -26,6 +26,13 @@ void describe_arithmetic(const Target& target, DeviceInfo& info) {
   }
 }
 
+void check_operands(const Problem& p) {
+  if (p.a.type > Type::bf16 || p.d.type > Type::bf16 || p.a.indirect || p.b.indirect ||
+      p.c.indirect || p.d.indirect) {
+    fail(WAVEMM_UNSUPPORTED, "only the CPU takes these types or arrays of pointers yet");
+  }
+}
+
 }  // namespace
 
 GpuDevice::GpuDevice(const Facts& facts, DeviceInfo info)
@@ -41,10 +48,12 @@ GpuDevice::GpuDevice(const Facts& facts, DeviceInfo info)
 }
 
 std::vector<Plan> GpuDevice::plans(const Problem& problem) const {
+  check_operands(problem);
   return ranked_plans(facts_for(problem), problem);
 }
 
 void GpuDevice::check(const Problem& problem, const Plan& plan) const {
+  check_operands(problem);
   check_plan(facts_for(problem), problem, plan);
 }
 

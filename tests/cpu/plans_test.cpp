@@ -19,12 +19,14 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 using Element = harness::Type;
 
-constexpr std::array<std::pair<Element, Element>, 6> kTypePairs{{{Element::f32, Element::f32},
-                                                                 {Element::f64, Element::f64},
-                                                                 {Element::f16, Element::f32},
-                                                                 {Element::bf16, Element::f32},
-                                                                 {Element::f16, Element::bf16},
-                                                                 {Element::f32, Element::f16}}};
+/// Inputs and outputs. Those whose sums the micro-kernel writes to D come first.
+constexpr std::pair<Element, Element> kTypePairs[] = {
+    {Element::f32, Element::f32},   {Element::f64, Element::f64},  {Element::f16, Element::f32},
+    {Element::bf16, Element::f32},  {Element::e4m3, Element::f32}, {Element::i8, Element::i32},
+    {Element::i4, Element::i32},    {Element::c32, Element::c32},  {Element::c64, Element::c64},
+    {Element::f16, Element::bf16},  {Element::f32, Element::f16},  {Element::e5m2, Element::e4m3},
+    {Element::bf16, Element::e5m2}, {Element::u8, Element::f32},   {Element::i4, Element::i8},
+    {Element::i8, Element::u8}};
 constexpr std::array kOrders{Order::rows, Order::columns};
 
 /// Runs a case with each of the planner's plans and each of `others`.
@@ -49,7 +51,7 @@ INSTANTIATE_TEST_SUITE_P(Cpu, Plans, testing::ValuesIn(usable_instruction_sets()
                          testing::PrintToStringParamName());
 
 TEST_P(Plans, EveryRegisterTileIsExact) {
-  for (const auto& [input, output] : std::span(kTypePairs).first(4)) {
+  for (const auto& [input, output] : std::span(kTypePairs).first(9)) {
     const Index widest = machine().isa[Type::f32].panel_cols;
     for (Index m = 1; m <= 9; ++m) {
       for (Index n = 1; n <= widest + 1; ++n) {
@@ -67,10 +69,16 @@ TEST_P(Plans, RandomOnesAreExactOnRandomProblems) {
   const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % most); };
   const auto size = [&](int most) { return up_to(up_to(2) == 1 ? 12 : most); };
   const auto order = [&] { return static_cast<Order>(random() % 3); };
-  for (int round = 0; round < 400; ++round) {
-    const auto [input, output] = kTypePairs[random() % kTypePairs.size()];
-    const Case spec{size(150), size(150), size(400) - 1, up_to(3),       input,         output,
-                    order(),   order(),   order(),       up_to(2) * 1.0, up_to(3) - 2.0};
+  for (int round = 0; round < 800; ++round) {
+    const auto [input, output] = kTypePairs[random() % std::size(kTypePairs)];
+    Case spec{size(150), size(150), size(400) - 1, up_to(3),       input,         output,
+              order(),   order(),   order(),       up_to(2) * 1.0, up_to(3) - 2.0};
+    if (harness::facts(input).complex()) {
+      spec.alpha_imag = up_to(2) - 1;
+      spec.beta_imag = 1 - up_to(2);
+      spec.conjugates_a = up_to(2) == 1;
+      spec.conjugates_b = up_to(2) == 1;
+    }
     std::vector<Plan> plans;
     for (const Kernel kernel : {Kernel::blocked, Kernel::direct}) {
       plans.push_back({.kernel = kernel,
@@ -148,10 +156,12 @@ TEST_P(Plans, ThePlannersOwnPassTheCheckAtAnySizeOnAnyMachine) {
   for (const Machine& other : {Machine{GetParam(), 1, 1 << 14, 1 << 17},
                                Machine{GetParam(), 48, 1 << 17, Index{64} << 20}}) {
     for (std::size_t i = 0; i < kSizes.size() * kSizes.size() * kSizes.size() * 2; ++i) {
-      for (const Type type : {Type::f64, Type::bf16}) {
-        const Problem problem =
+      for (const Type type : {Type::f64, Type::bf16, Type::i8, Type::c64}) {
+        Problem problem =
             dense(kSizes[i % 6], kSizes[i / 6 % 6], kSizes[i / 36 % 6], type, i >= 216);
-        for (const Plan& plan : plans_for(other, problem)) {
+        const std::vector<Plan> plans = plans_for(other, problem);
+        problem.alpha_imag = is_complex(type);  // A cached plan meets any alpha.
+        for (const Plan& plan : plans) {
           EXPECT_NO_THROW(check_plan(other, problem, plan)) << to_string(problem);
         }
       }

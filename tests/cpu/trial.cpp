@@ -29,9 +29,13 @@ Trial::Trial(const Case& spec, harness::Distribution distribution) {
              .d = d,
              .alpha = spec.alpha,
              .beta = spec.beta};
+  product.alpha_imag = spec.alpha_imag;
+  product.beta_imag = spec.beta_imag;
+  product.a.conjugate = spec.conjugates_a;
+  product.b.conjugate = spec.conjugates_b;
   harness::generate(product.a, distribution, 1);
   harness::generate(product.b, distribution, 2);
-  if (spec.beta != 0) harness::generate(d, distribution, 3);
+  if (spec.beta != 0 || spec.beta_imag != 0) harness::generate(d, distribution, 3);
   c_ = d_;
 }
 

@@ -31,6 +31,8 @@ struct Case {
   harness::Type input = harness::Type::f32, output = harness::Type::f32;
   Order a = Order::rows, b = Order::rows, d = Order::rows;
   double alpha = 1, beta = 0;
+  double alpha_imag = 0, beta_imag = 0;
+  bool conjugates_a = false, conjugates_b = false;
 };
 
 /// A case with random inputs, each in an allocation of just its size. C is D.

@@ -11,6 +11,10 @@ struct Avx2 : Registers<32> {
 
   static Floats fma(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
   static Doubles fma(Doubles a, Doubles b, Doubles c) { return _mm256_fmadd_pd(a, b, c); }
+  static Words add_pairs(Words a, Words b, Words c) {
+    return c + reinterpret_cast<Words>(
+                   _mm256_madd_epi16(reinterpret_cast<__m256i>(a), reinterpret_cast<__m256i>(b)));
+  }
 
   static __m256i first_words(Index count) {
     return _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)),
@@ -23,7 +27,11 @@ struct Avx2 : Registers<32> {
   static Doubles load_part(const double* from, Index count) {
     return _mm256_maskload_pd(from, first_words(2 * count));
   }
-  static Halves load_part(const std::uint16_t* from, Index count) {
+  static Words load_part(const std::uint32_t* from, Index count) {
+    return reinterpret_cast<Words>(load_part(reinterpret_cast<const float*>(from), count));
+  }
+  template <class Narrow>
+  static Vector<Narrow, 8> load_part(const Narrow* from, Index count) {
     return LaneByLane<Avx2, 8>::load(from, count);
   }
 
@@ -33,10 +41,18 @@ struct Avx2 : Registers<32> {
   static void store_part(double* to, Doubles v, Index count) {
     _mm256_maskstore_pd(to, first_words(2 * count), v);
   }
-  static void store_part(std::uint16_t* to, Halves v, Index count) {
+  static void store_part(std::uint32_t* to, Words v, Index count) {
+    store_part(reinterpret_cast<float*>(to), reinterpret_cast<Floats>(v), count);
+  }
+  template <class Narrow>
+  static void store_part(Narrow* to, Vector<Narrow, 8> v, Index count) {
     LaneByLane<Avx2, 8>::store(to, v, count);
   }
 
+  static Words extend(Octets bits) {
+    return reinterpret_cast<Words>(
+        _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(reinterpret_cast<std::int64_t>(bits))));
+  }
   static Words extend(Halves bits) {
     return reinterpret_cast<Words>(_mm256_cvtepu16_epi32(reinterpret_cast<__m128i>(bits)));
   }

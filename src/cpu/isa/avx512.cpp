@@ -1,4 +1,4 @@
-// AVX-512 F, BW and VL.
+// AVX-512 F, BW and VL. Products of integers also need VNNI.
 #include <immintrin.h>
 
 #include "cpu/isa/instantiate.hpp"
@@ -11,6 +11,11 @@ struct Avx512 : Registers<64> {
 
   static Floats fma(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
   static Doubles fma(Doubles a, Doubles b, Doubles c) { return _mm512_fmadd_pd(a, b, c); }
+  /// Assembly, since VNNI among this file's flags would let the compiler use it for any type.
+  static Words add_pairs(Words a, Words b, Words c) {
+    asm("vpdpwssd %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+    return c;
+  }
 
   static __mmask16 first(Index count) { return static_cast<__mmask16>((1U << count) - 1); }
 
@@ -19,6 +24,12 @@ struct Avx512 : Registers<64> {
   }
   static Doubles load_part(const double* from, Index count) {
     return _mm512_maskz_loadu_pd(first(count), from);
+  }
+  static Words load_part(const std::uint32_t* from, Index count) {
+    return reinterpret_cast<Words>(_mm512_maskz_loadu_epi32(first(count), from));
+  }
+  static Octets load_part(const std::uint8_t* from, Index count) {
+    return reinterpret_cast<Octets>(_mm_maskz_loadu_epi8(first(count), from));
   }
   static Halves load_part(const std::uint16_t* from, Index count) {
     return reinterpret_cast<Halves>(_mm256_maskz_loadu_epi16(first(count), from));
@@ -30,11 +41,21 @@ struct Avx512 : Registers<64> {
   static void store_part(double* to, Doubles v, Index count) {
     _mm512_mask_storeu_pd(to, first(count), v);
   }
+  static void store_part(std::uint32_t* to, Words v, Index count) {
+    _mm512_mask_storeu_epi32(to, first(count), reinterpret_cast<__m512i>(v));
+  }
+  static void store_part(std::uint8_t* to, Octets v, Index count) {
+    _mm_mask_storeu_epi8(to, first(count), reinterpret_cast<__m128i>(v));
+  }
   static void store_part(std::uint16_t* to, Halves v, Index count) {
     _mm256_mask_storeu_epi16(to, first(count), reinterpret_cast<__m256i>(v));
   }
 
-  // GCC 12 warns of an uninitialised value inside the unmasked forms of these three.
+  // GCC 12 warns of an uninitialised value inside the unmasked forms of these.
+  static Words extend(Octets bits) {
+    return reinterpret_cast<Words>(
+        _mm512_maskz_cvtepu8_epi32(first(16), reinterpret_cast<__m128i>(bits)));
+  }
   static Words extend(Halves bits) {
     return reinterpret_cast<Words>(
         _mm512_maskz_cvtepu16_epi32(first(16), reinterpret_cast<__m256i>(bits)));

@@ -63,7 +63,7 @@ class DotKernel {
     Sums::template add_lanes<Rows * kCols>(sums);
     constexpr int kVectors = (Rows * kCols + kLanes - 1) / kLanes;
     Sum totals[kVectors * kLanes];
-    const Vec alpha = Sums::broadcast(static_cast<Sum>(block.alpha));
+    const Vec alpha = Sums::scalar(block.alpha);
     WAVEMM_UNROLL for (int i = 0; i < kVectors; ++i) {
       Sums::store(totals + i * kLanes, alpha * sums[i]);
     }

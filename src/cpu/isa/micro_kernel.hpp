@@ -16,6 +16,8 @@ class MicroKernel {
   static constexpr int kLanes = In::kLanes;
   static constexpr int kMaxVectors = Isa::kRegisters / 8;
   static constexpr int kMaxRows = 8;
+  /// Their B is always packed, and so padded. The ragged tiles then serve whole ones as quickly.
+  static constexpr bool kIntegers = std::is_integral_v<Sum>;
 
   /// Three quarters of the registers hold sums.
   static constexpr int most_rows(Index vectors) { return vectors == kMaxVectors ? 6 : kMaxRows; }
@@ -114,13 +116,18 @@ class MicroKernel {
       Vec b_row[Vectors];
       WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) {
         if (j * kLanes % In::kLineElements == 0) In::prefetch(b, ahead + j * kLanes);
-        b_row[j] = Ragged && j == Vectors - 1 ? In::load_part(b + j * kLanes, last_lanes)
-                                              : In::load(b + j * kLanes);
+        b_row[j] = Ragged && !kIntegers && j == Vectors - 1
+                       ? In::load_part(b + j * kLanes, last_lanes)
+                       : In::load(b + j * kLanes);
       }
       WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
         const Vec a_value = Sums::broadcast(a[i * a_row]);
         WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) {
-          sums[i][j] = Isa::fma(a_value, b_row[j], sums[i][j]);
+          if constexpr (kIntegers) {
+            sums[i][j] = Isa::add_pairs(a_value, b_row[j], sums[i][j]);
+          } else {
+            sums[i][j] = Isa::fma(a_value, b_row[j], sums[i][j]);
+          }
         }
       }
       a += a_step;
@@ -134,18 +141,18 @@ class MicroKernel {
   template <bool Ragged, int Rows, int Vectors>
   WAVEMM_INLINE static void write(const Block& block, Index row, Index col, Index last_lanes,
                                   Vec (&sums)[Rows][Vectors]) {
-    const Vec alpha = Sums::broadcast(static_cast<Sum>(block.alpha));
+    const Vec alpha = Sums::scalar(block.alpha);
     WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
       WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) sums[i][j] *= alpha;
     }
     if (block.c.data != nullptr) {
-      const Vec beta = Sums::broadcast(static_cast<Sum>(block.beta));
+      const Vec beta = Sums::scalar(block.beta);
       WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
         const Sum* c = Sums::at(block.c, row + i, 0) + col;
         WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) {
           const Vec old = Ragged && j == Vectors - 1 ? Sums::load_part(c + j * kLanes, last_lanes)
                                                      : Sums::load(c + j * kLanes);
-          sums[i][j] = Isa::fma(beta, old, sums[i][j]);
+          sums[i][j] = Sums::fma(beta, old, sums[i][j]);
         }
       }
     }
@@ -168,7 +175,7 @@ class MicroKernel {
     constexpr int rows = Slot % kMaxRows + 1;
     constexpr int vectors = Slot / kMaxRows % kMaxVectors + 1;
     if constexpr (rows <= most_rows(vectors)) {
-      return tile<rows, vectors, (Slot >= kMaxRows * kMaxVectors)>;
+      return tile<rows, vectors, (kIntegers || Slot >= kMaxRows * kMaxVectors)>;
     } else {
       return nullptr;
     }

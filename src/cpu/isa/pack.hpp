@@ -1,57 +1,58 @@
 // The packing routine: any type and strides in, panels that the micro-kernel reads out.
 #pragma once
 
-#include "cpu/isa/simd.hpp"
+#include "cpu/isa/formats.hpp"
 
 namespace wavemm::cpu {
 
-template <class Isa, class Element>
+template <class Isa, class Format>
 class Packer {
  public:
-  static void pack(const Packing& packing) {
+  static void pack(const Packing& packing, Format format) {
     if (packing.from.row_stride == 1 && packing.from.col_stride != 1) {
-      transpose(packing);
+      transpose(packing, format);
     } else {
-      copy(packing);
+      copy(packing, format);
     }
   }
 
  private:
-  using In = Simd<Isa, Element>;
-  using Sum = In::Sum;
-  using Vec = In::Vec;
+  using Sum = Format::Sum;
   using Out = Simd<Isa, Sum>;
-  static constexpr int kLanes = In::kLanes;
+  using Vec = Out::Vec;
+  static constexpr int kParts = Format::kParts;
+  static constexpr int kCount = Out::kLanes / kParts;  ///< Elements in a vector.
   static constexpr Index kRowsAhead = 4;
 
-  static void copy(const Packing& packing) {
+  static void copy(const Packing& packing, Format format) {
     const Packing p = packing;  // Stores cannot alias a copy.
     for (Index row = 0; row < p.rows; ++row) {
-      Sum* to = static_cast<Sum*>(p.to) + row * p.panel_cols;
-      for (Index first = 0; first < p.cols; first += p.panel_cols, to += p.panel_stride) {
-        const Index cols = In::min(p.panel_cols, p.cols - first);
-        for (Index col = 0; col < cols; col += kLanes) {
-          const auto* from = In::at(p.from, row, first + col);
-          In::prefetch(from, kRowsAhead * p.from.row_stride);
-          Out::store(to + col, In::gather(from, cols - col, p.from.col_stride));
+      Sum* to = static_cast<Sum*>(p.to) + row * row_stride(p);
+      for (Index first = 0; first < p.cols; first += p.panel_cols, to += kParts * p.panel_stride) {
+        const Index cols = Out::min(p.panel_cols, p.cols - first);
+        for (Index col = 0; col < cols; col += kCount) {
+          const Index from = row * p.from.row_stride + (first + col) * p.from.col_stride;
+          prefetch<3>(p, format, from + kRowsAhead * p.from.row_stride);
+          put(p, to + kParts * col,
+              format.gather(p.from.data, from, cols - col, p.from.col_stride));
         }
       }
     }
   }
 
-  static void transpose(const Packing& packing) {
+  static void transpose(const Packing& packing, Format format) {
     const Packing p = packing;  // Stores cannot alias a copy.
     Sum* panel = static_cast<Sum*>(p.to);
-    for (Index first = 0; first < p.cols; first += p.panel_cols, panel += p.panel_stride) {
-      const Index cols = In::min(p.panel_cols, p.cols - first);
-      for (Index col = 0; col < cols; col += kLanes) {
-        for (Index row = 0; row < p.rows; row += kLanes) {
-          const auto* from = In::at(p.from, row, first + col);
-          Sum* to = panel + row * p.panel_cols + col;
-          if (p.rows - row >= kLanes && cols - col >= kLanes) {
-            transpose_square<false>(p, from, to, kLanes, kLanes);
+    for (Index first = 0; first < p.cols; first += p.panel_cols, panel += kParts * p.panel_stride) {
+      const Index cols = Out::min(p.panel_cols, p.cols - first);
+      for (Index col = 0; col < cols; col += kCount) {
+        for (Index row = 0; row < p.rows; row += kCount) {
+          const Index from = row + (first + col) * p.from.col_stride;
+          Sum* to = panel + row * row_stride(p) + kParts * col;
+          if (p.rows - row >= kCount && cols - col >= kCount) {
+            transpose_square<false>(p, format, from, to, kCount, kCount);
           } else {
-            transpose_square<true>(p, from, to, In::min(p.rows - row, kLanes), cols - col);
+            transpose_square<true>(p, format, from, to, p.rows - row, cols - col);
           }
         }
       }
@@ -59,24 +60,64 @@ class Packer {
   }
 
   template <bool Ragged>
-  WAVEMM_INLINE static void transpose_square(const Packing& p, const In::Stored* from, Sum* to,
-                                             Index rows, Index cols) {
+  WAVEMM_INLINE static void transpose_square(const Packing& p, const Format& format, Index from,
+                                             Sum* to, Index rows, Index cols) {
     const Index stride = p.from.col_stride;
-    Vec square[kLanes];
-    WAVEMM_UNROLL for (int i = 0; i < kLanes; ++i) {
-      if constexpr (Ragged) {
-        square[i] = i < cols ? In::load_part(from + i * stride, rows) : Vec{};
-      } else {
-        In::template prefetch<2>(from, (kLanes + i) * stride);
-        square[i] = In::load(from + i * stride);
-      }
+    Vec square[kCount];
+    WAVEMM_UNROLL for (int i = 0; i < kCount; ++i) {
+      if constexpr (!Ragged) prefetch<2>(p, format, from + (kCount + i) * stride);
+      square[i] = i < cols ? format.gather(p.from.data, from + i * stride, rows, 1) : Vec{};
     }
-    In::transpose(square);
-    WAVEMM_UNROLL for (int i = 0; i < kLanes; ++i) {
+    Out::transpose(square);
+    WAVEMM_UNROLL for (int i = 0; i < kCount; ++i) {
       if (i >= rows) break;
-      Out::store(to + i * p.panel_cols, square[i]);
+      put(p, to + i * row_stride(p), square[i]);
     }
   }
+
+  template <int Locality>
+  WAVEMM_INLINE static void prefetch(const Packing& p, const Format& format, Index offset) {
+    Simd<Isa, std::uint8_t>::template prefetch<Locality>(
+        static_cast<const std::uint8_t*>(p.from.data), offset * format.bits >> 3);
+  }
+
+  WAVEMM_INLINE static Index row_stride(const Packing& p) {
+    return (kParts == 2 && p.is_b ? 2 : 1) * kParts * p.panel_cols;
+  }
+
+  /// A row of a complex B is followed by i times itself, which A's imaginary parts will multiply.
+  /// That makes the product a real one (BLIS's 1m method).
+  WAVEMM_INLINE static void put(const Packing& p, Sum* to, Vec v) {
+    if constexpr (kParts == 2) {
+      if (p.is_b) {
+        if (p.conjugates_b) v = Format::conjugate(v);
+        Out::store(to + kParts * p.panel_cols, Format::times_i(p.conjugates_a ? -v : v));
+      }
+    }
+    Out::store(to, v);
+  }
 };
+
+template <class Isa, class Format>
+void pack(const Packing& packing, Format format) {
+  Packer<Isa, Format>::pack(packing, format);
+}
+
+/// Integer sums are the same in any order, so each step along k is paired with the one that is half
+/// of k later. Both then load alike, whichever way the operand is dense.
+template <class Isa>
+void pack(const Packing& packing, SmallIntegers<Isa> format) {
+  Packing pairs = packing;
+  const Index k = packing.is_b ? packing.rows : packing.cols;
+  const Index step = packing.is_b ? packing.from.row_stride : packing.from.col_stride;
+  (packing.is_b ? pairs.rows : pairs.cols) = k - k / 2;
+  Packer<Isa, IntegerPairs<Isa>>::pack(pairs,
+                                       {format, packing.skipped, packing.skipped + k / 2 * step});
+  if (packing.is_b || k % 2 == 0) return;
+  // The middle step of an odd k is in the first pair and in the last, and must count once.
+  for (Index row = 0; row < packing.rows; ++row) {
+    static_cast<std::uint32_t*>(packing.to)[row * packing.panel_cols] &= 0xffff;
+  }
+}
 
 }  // namespace wavemm::cpu

@@ -1,6 +1,10 @@
 // The compiler's own 128-bit vectors: SSE2 on x86-64, NEON on Arm.
 #include "cpu/isa/instantiate.hpp"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 namespace wavemm::cpu {
 namespace {
 
@@ -16,6 +20,16 @@ struct Portable : Registers<16> {
     return a * b + c;
   }
 
+  static Words add_pairs(Words a, Words b, Words c) {
+#ifdef __SSE2__  // It has no 32-bit multiplication for the other form.
+    return c + reinterpret_cast<Words>(
+                   _mm_madd_epi16(reinterpret_cast<__m128i>(a), reinterpret_cast<__m128i>(b)));
+#else
+    const auto high = [](Words pairs) { return reinterpret_cast<Integers>(pairs) >> 16; };
+    return c + reinterpret_cast<Words>(high(a) * high(b) + high(a << 16) * high(b << 16));
+#endif
+  }
+
   template <class T>
   static Vector<T, kLanesOf<T>> load_part(const T* from, Index count) {
     return LaneByLane<Portable, kLanesOf<T>>::load(from, count);
@@ -25,6 +39,7 @@ struct Portable : Registers<16> {
     LaneByLane<Portable, kLanesOf<T>>::store(to, v, count);
   }
 
+  static Words extend(Octets bits) { return __builtin_convertvector(bits, Words); }
   static Words extend(Halves bits) { return __builtin_convertvector(bits, Words); }
 
   /// The difference between the exponent biases of f32 and f16, in f32's exponent field.

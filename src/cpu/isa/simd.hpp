@@ -7,9 +7,10 @@
 //
 // Traits derive from Registers, count them in kRegisters, and give these functions:
 //   fma(a, b, c)                 a * b + c
+//   add_pairs(a, b, c)           the same of pairs of signed 16-bit halves, into one wrapping word
 //   load_part(from, count)       the first lanes, and zeros; touches no other memory
 //   store_part(to, v, count)
-//   extend(bits)                 16-bit lanes to 32 bits
+//   extend(bits)                 8-bit or 16-bit lanes to 32 bits
 //   from_f16(bits), to_f16(v)    rounding to nearest even
 #pragma once
 
@@ -40,6 +41,7 @@ struct Registers {
   using Doubles = Vector<double, Bytes / 8>;
   using Words = Vector<std::uint32_t, Bytes / 4>;
   using Halves = Vector<std::uint16_t, Bytes / 4>;  ///< One for each of the floats.
+  using Octets = Vector<std::uint8_t, Bytes / 4>;
 };
 
 enum class F16 : std::uint16_t {};
@@ -69,10 +71,12 @@ struct LaneByLane {
   }
 };
 
-/// Vectors of sums, and the moves between them and memory that holds Element.
+/// Vectors of sums, and the moves between them and memory that holds Element. Integers are
+/// unsigned, so that their sums wrap.
 template <class Isa, class Element>
 struct Simd {
-  using Sum = std::conditional_t<std::is_same_v<Element, double>, double, float>;
+  using Sum = std::conditional_t<std::is_integral_v<Element>, std::uint32_t,
+                                 std::conditional_t<std::is_enum_v<Element>, float, Element>>;
   using Stored = std::conditional_t<std::is_enum_v<Element>, std::uint16_t, Element>;
   static constexpr int kLanes = Isa::kBytes / sizeof(Sum);
   static constexpr Index kLineElements = kCacheLineBytes / sizeof(Stored);
@@ -83,6 +87,25 @@ struct Simd {
 
   /// Subtracting zero keeps the sign of -0, which adding would not.
   WAVEMM_INLINE static Vec broadcast(Sum value) { return value - Vec{}; }
+
+  /// Alpha or beta, in every lane.
+  WAVEMM_INLINE static Vec scalar(double value) {
+    using Signed = std::conditional_t<std::is_integral_v<Sum>, std::int32_t, Sum>;
+    return broadcast(static_cast<Signed>(value));
+  }
+
+  WAVEMM_INLINE static Vec fma(Vec a, Vec b, Vec c) {
+    if constexpr (std::is_integral_v<Sum>) {
+      return a * b + c;
+    } else {
+      return Isa::fma(a, b, c);
+    }
+  }
+
+  WAVEMM_INLINE static Isa::Floats to_floats(Isa::Words words) {
+    return __builtin_convertvector(reinterpret_cast<Vector<std::int32_t, kLanes>>(words),
+                                   typename Isa::Floats);
+  }
 
   WAVEMM_INLINE static Stored* at(const Matrix& matrix, Index row, Index col) {
     return static_cast<Stored*>(matrix.data) + row * matrix.row_stride + col * matrix.col_stride;
@@ -129,6 +152,21 @@ struct Simd {
     if constexpr (kLanes >= 4 * kGroup) shuffle_pairs<Exchange<2 * kGroup>, 2 * kGroup>(rows);
   }
 
+  /// The same of complex numbers.
+  template <int Width = 2>
+  WAVEMM_INLINE static void transpose(Vec (&rows)[kLanes / 2]) {
+    if constexpr (Width < kLanes) {
+      shuffle_pairs<Exchange<Width>, Width / 2>(rows);
+      transpose<2 * Width>(rows);
+    }
+  }
+
+  /// A pattern makes two vectors of two. It says which of their lanes lands in `lane` of each half.
+  template <class Pattern, int Half>
+  WAVEMM_INLINE static Vec shuffle(Vec a, Vec b) {
+    return shuffle<Pattern, Half>(a, b, std::make_integer_sequence<int, kLanes>{});
+  }
+
   /// Leaves the total of vector i's lanes in lane i of the array as a whole.
   template <int Count, int Width = kLanes, int Size>
   WAVEMM_INLINE static void add_lanes(Vec (&v)[Size]) {
@@ -150,6 +188,8 @@ struct Simd {
       return Isa::from_f16(raw);
     } else if constexpr (std::is_same_v<Element, Bf16>) {
       return reinterpret_cast<Vec>(Isa::extend(raw) << 16);
+    } else if constexpr (sizeof(Element) == 1) {
+      return Isa::extend(raw);
     } else {
       return raw;
     }
@@ -165,11 +205,10 @@ struct Simd {
       return __builtin_convertvector(
           ((bits & 0x7fffffff) > 0x7f800000 ? quiet_nan : nearest_even) >> 16, Raw);
     } else {
-      return v;
+      return __builtin_convertvector(v, Raw);
     }
   }
 
-  // A pattern makes two vectors of two. It says which of their lanes lands in `lane` of each half.
   struct Interleave {
     static constexpr int source(int half, int lane) {
       return lane % 2 * kLanes + lane / kGroup * kGroup + (half * kGroup + lane % kGroup) / 2;
@@ -189,14 +228,10 @@ struct Simd {
   WAVEMM_INLINE static Vec shuffle(Vec a, Vec b, std::integer_sequence<int, Lane...> /*lanes*/) {
     return __builtin_shufflevector(a, b, Pattern::source(Half, Lane)...);
   }
-  template <class Pattern, int Half>
-  WAVEMM_INLINE static Vec shuffle(Vec a, Vec b) {
-    return shuffle<Pattern, Half>(a, b, std::make_integer_sequence<int, kLanes>{});
-  }
 
-  template <class Pattern, int Distance>
-  WAVEMM_INLINE static void shuffle_pairs(Vec (&rows)[kLanes]) {
-    WAVEMM_UNROLL for (int i = 0; i < kLanes; ++i) {
+  template <class Pattern, int Distance, int Rows>
+  WAVEMM_INLINE static void shuffle_pairs(Vec (&rows)[Rows]) {
+    WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
       if ((i & Distance) != 0) continue;
       const Vec low = shuffle<Pattern, 0>(rows[i], rows[i + Distance]);
       rows[i + Distance] = shuffle<Pattern, 1>(rows[i], rows[i + Distance]);
