@@ -19,7 +19,7 @@ Index offset_of(const Operand& x, Index batch, Index row, Index col) {
 }
 
 /// An operand from one element's byte on. One with no data has no strides, and so stays null.
-Matrix corner(const Operand& x, Index batch, Index row, Index col) {
+[[gnu::always_inline]] inline Matrix corner(const Operand& x, Index batch, Index row, Index col) {
   void* base = x.indirect ? static_cast<void* const*>(x.data)[batch * x.batch_stride] : x.data;
   const Index bytes = offset_of(x, batch, row, col) * bits_of(x.type) >> 3;
   return {static_cast<std::byte*>(base) + bytes, x.row_stride, x.col_stride};

@@ -129,8 +129,8 @@ struct SmallIntegers {
       const Index odd = offset & 1;
       const Index byte_count = (odd + Lanes::min(count, Lanes::kLanes) + 1) >> 1;
       const Words both = Simd<Isa, std::uint8_t>::load_part(bytes + (offset >> 1), byte_count);
-      codes = odd != 0 ? Lanes::template shuffle<Nibbles, 1>(both & 15, both >> 4)
-                       : Lanes::template shuffle<Nibbles, 0>(both & 15, both >> 4);
+      codes = Lanes::template shuffle<Nibbles, 0>(both & 15, both >> 4);
+      if (odd != 0) codes = Lanes::template shuffle<Nibbles, 1>(both & 15, both >> 4);
     }
     return (codes ^ sign) - sign;
   }
@@ -176,8 +176,19 @@ struct IntegerPairs : SmallIntegers<Isa> {
 
   Index low, high;  ///< What to add to an offset to find each of the two.
 
-  [[gnu::noinline]] Isa::Words gather(const void* data, Index offset, Index count,
-                                      Index stride) const {
+  /// A transposition has a copy of this for each lane, so only the usual case is inline.
+  WAVEMM_INLINE Isa::Words gather(const void* data, Index offset, Index count, Index stride) const {
+    constexpr int kLanes = SmallIntegers<Isa>::Lanes::kLanes;
+    const bool is_usual = this->bits == 8 && stride == 1 && count >= kLanes;
+    return is_usual ? pair(data, offset, kLanes, 1) : any_pair(data, offset, count, stride);
+  }
+
+  [[gnu::noinline]] Isa::Words any_pair(const void* data, Index offset, Index count,
+                                        Index stride) const {
+    return pair(data, offset, count, stride);
+  }
+
+  WAVEMM_INLINE Isa::Words pair(const void* data, Index offset, Index count, Index stride) const {
     return (this->integers(data, offset + low, count, stride) & 0xffff) |
            this->integers(data, offset + high, count, stride) << 16;
   }
