@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
+#include <utility>
+#include <vector>
 
 #include "harness/random.hpp"
 
@@ -23,6 +25,13 @@ class Dice {
   template <class T>
   T pick(std::initializer_list<T> choices) {
     return choices.begin()[below(std::ssize(choices))];
+  }
+
+  template <class T>
+  void shuffle(std::vector<T>& items) {
+    for (std::int64_t left = std::ssize(items); left > 1; --left) {
+      std::swap(items[left - 1], items[below(left)]);
+    }
   }
 
   /// As often small as large, and often on or next to the edge of a tile.

@@ -64,6 +64,20 @@ void OnBackend::expect_every_plan_right(const Cases& cases, const std::vector<Va
   expect_plans_right(cases, every_plan, values);
 }
 
+void OnBackend::expect_right_with_no_scratch(const Cases& cases,
+                                             const std::vector<Values>& values) {
+  const harness::Buffer workspace = device->allocate(1);
+  const auto frugal_plan = [&](const Trial& trial) -> std::vector<std::string> {
+    wavemm_options options = trial.options;
+    options.workspace = workspace.get();
+    std::vector<PlanInfo> plans;
+    check(list_plans(trial.problem, options, plans));
+    EXPECT_EQ(plans.at(0).workspace_bytes, 0);
+    return {plans[0].text};
+  };
+  expect_plans_right(cases, frugal_plan, values);
+}
+
 void OnBackend::expect_plans_right(const Cases& cases, const PlansOf& plans_of,
                                    const std::vector<Values>& values) {
   ASSERT_FALSE(cases.empty());

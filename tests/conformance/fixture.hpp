@@ -14,8 +14,6 @@
 
 namespace wavemm::conformance {
 
-inline const std::vector<Values> kBothWays{kIntegers, kRandom};
-
 /// A small output with a deep k: plans split k.
 inline constexpr Shape kDeep{40, 56, 4104};
 
@@ -52,6 +50,10 @@ class OnBackend : public testing::TestWithParam<Place> {
   /// The same, with each of the plans that `plans_of` gives for it.
   void expect_plans_right(const Cases& cases, const PlansOf& plans_of,
                           const std::vector<Values>& values = kBothWays);
+
+  /// The same, with the plan that a workspace of no bytes gets.
+  void expect_right_with_no_scratch(const Cases& cases,
+                                    const std::vector<Values>& values = kBothWays);
 
   [[nodiscard]] Trial make_trial(const Case& spec) const { return {*device, *stream, spec}; }
 

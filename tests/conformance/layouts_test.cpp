@@ -7,23 +7,6 @@ namespace {
 using Layouts = OnBackend;
 WAVEMM_INSTANTIATE(Layouts, kEverywhere);
 
-/// The changes that make `change` to A alone, to B alone, and so on.
-std::vector<Change> to_each_operand(const std::function<void(Layout&)>& change, int operands = 4) {
-  std::vector<Change> changes(operands);
-  for (int i = 0; i < operands; ++i) changes[i] = [=](Case& c) { change(*c.layouts()[i]); };
-  return changes;
-}
-
-std::vector<Change> to_each_input(const std::function<void(Layout&)>& change) {
-  return to_each_operand(change, 3);
-}
-
-Cases in_all_eight_orders(Cases cases) {
-  cases = vary(cases, {as_is, [](Case& c) { c.a.order = other(c.a.order); }});
-  cases = vary(cases, {as_is, [](Case& c) { c.b.order = other(c.b.order); }});
-  return vary(cases, {as_is, transposed});
-}
-
 TEST_P(Layouts, EveryPairOfTypesInAllEightOrders) {
   Cases cases{make_case(Family::f64, kOdd)};
   for (const Type input : {Type::f16, Type::bf16, Type::f32}) {
@@ -124,11 +107,6 @@ TEST_P(Layouts, BatchesSideBySide) {
 }
 
 TEST_P(Layouts, NoAccessOutsideAnOperand) {
-  const auto fenced = [](Fence fence) {
-    return [=](Case& c) {
-      for (Layout* layout : c.layouts()) layout->fence = fence;
-    };
-  };
   Cases cases = families({{1, 1, 1}, {3, 5, 7}, {1, 67, 35}, {67, 1, 35}, {65, 33, 17, 2}, kOdd});
   cases = vary(cases, {with_c_apart, both(packed, with_c_apart)});
   expect_right(vary(cases, {fenced(Fence::page_before), fenced(Fence::page_after)}));

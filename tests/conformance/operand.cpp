@@ -6,15 +6,16 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <numeric>
 #include <string_view>
 #include <system_error>
 
 #include "core/types.hpp"
+#include "tests/conformance/dice.hpp"
 
 namespace wavemm::conformance {
 namespace {
 
-constexpr std::uint8_t kNanByte = harness::unwritten_byte(Type::f32);
 constexpr std::size_t kMarginBytes = 4096;
 
 harness::Buffer between_protected_pages(std::size_t bytes, Fence fence) {
@@ -30,40 +31,75 @@ harness::Buffer between_protected_pages(std::size_t bytes, Fence fence) {
           [=](std::byte*) { munmap(mapping, mapped); }};
 }
 
-/// From the lowest element to element (0, 0).
-std::size_t bytes_below_origin(const harness::Matrix& matrix) {
-  if (matrix.empty()) return 0;
-  const auto reach = [](std::int64_t size, std::int64_t stride) {
-    return (size - 1) * std::max<std::int64_t>(-stride, 0);
-  };
-  return (reach(matrix.rows, matrix.row_stride) + reach(matrix.cols, matrix.col_stride) +
-          reach(matrix.batches, matrix.batch_stride)) *
-         facts(matrix.type).bytes;
+int alignment_of(Type type) { return std::max(facts(part_type(type)).bytes, 1); }
+
+/// The bytes that hold elements: below element (0, 0), and from there on.
+struct Extent {
+  explicit Extent(const harness::Matrix& matrix) {
+    if (matrix.empty()) return;
+    const auto reach = [&](int sign) {
+      const auto along = [=](std::int64_t size, std::int64_t stride) {
+        return (size - 1) * std::max<std::int64_t>(sign * stride, 0);
+      };
+      return along(matrix.rows, matrix.row_stride) + along(matrix.cols, matrix.col_stride) +
+             along(matrix.batches, matrix.batch_stride);
+    };
+    below = ceil_div(reach(-1) * facts(matrix.type).bits(), 8);
+    above = ceil_div((reach(1) + 1) * facts(matrix.type).bits(), 8);
+  }
+
+  std::int64_t below = 0, above = 0;
+};
+
+/// Shuffles the matrices. The first stays aligned, to mislead a kernel that looks at no other.
+std::vector<std::int64_t> scatter(const harness::Matrix& matrix, const Extent& of_one) {
+  constexpr int kSkews = 5;
+  std::vector<std::int64_t> offsets(matrix.batches);
+  if (matrix.batch_stride == 0) return offsets;
+  const int unit = alignment_of(matrix.type);
+  const std::int64_t slot = round_up(of_one.below + of_one.above + kSkews * unit, 16);
+  std::iota(offsets.begin(), offsets.end(), 0);
+  Dice(31 * matrix.rows + matrix.cols).shuffle(offsets);
+  for (std::int64_t i = 0; i < matrix.batches; ++i)
+    offsets[i] = offsets[i] * slot + i % kSkews * unit;
+  return offsets;
 }
 
 }  // namespace
 
 Operand::Operand(const harness::Device& device, harness::Stream& stream, const Layout& layout,
                  Type type, std::int64_t rows, std::int64_t cols, std::int64_t batches)
-    : stream_(stream) {
-  const harness::Matrix matrix = layout.matrix(type, rows, cols, batches);
+    : stream_(stream), blank_(harness::unwritten_byte(type)) {
+  harness::Matrix matrix = layout.matrix(type, rows, cols, batches);
+  Extent extent(matrix);
+  if (layout.pointers) {
+    extent = Extent(layout.matrix(type, rows, cols));
+    scatter_ = scatter(matrix, extent);
+    matrix.scatter = scatter_.data();
+    if (!scatter_.empty()) extent.above += std::ranges::max(scatter_);
+  }
   const bool fenced = layout.fence != Fence::nan_margins;
   const std::size_t margin = fenced ? 0 : kMarginBytes;
-  const std::size_t lowest = margin + layout.offset * facts(type).bytes;
-  image_.assign(lowest + matrix.span_bytes() + margin, std::byte{kNanByte});
+  const std::size_t origin = margin + layout.offset * alignment_of(type) + extent.below;
+  image_.assign(origin + extent.above + margin, std::byte{blank_});
   memory_ = fenced && device.info().backend == WAVEMM_BACKEND_CPU
                 ? between_protected_pages(image_.size(), layout.fence)
                 : device.allocate(image_.size());
-  const std::size_t origin = lowest + bytes_below_origin(matrix);
   on_host_ = matrix.placed_at(image_.data() + origin);
   on_device_ = matrix.placed_at(memory_.get() + origin);
+  if (!layout.pointers) return;
+
+  const std::vector<void*> addresses = on_device_.addresses();
+  pointers_ = device.allocate(addresses.size() * sizeof(void*));
+  stream.upload(pointers_.get(), addresses.data(), addresses.size() * sizeof(void*));
+  on_device_.pointers = pointers_.get();
 }
 
 void Operand::upload() { stream_.upload(memory_.get(), image_.data(), image_.size()); }
 
 void Operand::download() { stream_.download(image_.data(), memory_.get(), image_.size()); }
 
-void Operand::fill_with_nan() { stream_.fill(memory_.get(), kNanByte, image_.size()); }
+void Operand::fill_with_nan() { stream_.fill(memory_.get(), blank_, image_.size()); }
 
 void Operand::copy_from(const Operand& same_layout) {
   stream_.copy(memory_.get(), same_layout.memory_.get(), image_.size());
@@ -84,22 +120,22 @@ testing::AssertionResult Operand::unchanged() const {
 testing::AssertionResult Operand::only_elements_were_written() {
   const std::int64_t bytes = facts(on_host_.type).bytes;
   if (!on_host_.empty()) {
-    harness::for_each_run(on_host_, [=](const harness::Run run) {
+    harness::for_each_run(on_host_, [&](const harness::Run run) {
       if (run.stride == 1) {
-        std::memset(run.first, kNanByte, run.count * bytes);
+        std::memset(run.first, blank_, run.count * bytes);
         return;
       }
       for (std::int64_t i = 0; i < run.count; ++i) {
-        std::memset(run.first + i * run.stride * bytes, kNanByte, bytes);
+        std::memset(run.first + i * run.stride * bytes, blank_, bytes);
       }
     });
   }
   // All bytes are alike if the image equals itself moved by one.
-  constexpr std::byte kNan{kNanByte};
-  if (image_[0] == kNan && std::memcmp(image_.data(), image_.data() + 1, image_.size() - 1) == 0) {
+  const std::byte blank{blank_};
+  if (image_[0] == blank && std::memcmp(image_.data(), image_.data() + 1, image_.size() - 1) == 0) {
     return testing::AssertionSuccess();
   }
-  return stray_write(std::ranges::find_if(image_, [](std::byte b) { return b != kNan; }) -
+  return stray_write(std::ranges::find_if(image_, [=](std::byte b) { return b != blank; }) -
                      image_.begin());
 }
 

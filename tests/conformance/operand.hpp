@@ -10,8 +10,8 @@
 
 namespace wavemm::conformance {
 
-/// A matrix on a device, and its image on the host. Elements, gaps and margins all start as NaN.
-/// Copies move the whole image, in the order of one stream.
+/// A matrix on a device, and its image on the host. Elements, gaps and margins all start as NaN,
+/// or as integers far from zero. Copies move the whole image, in the order of one stream.
 class Operand {
  public:
   Operand(const harness::Device& device, harness::Stream& stream, const Layout& layout, Type type,
@@ -41,7 +41,9 @@ class Operand {
 
   harness::Stream& stream_;
   std::vector<std::byte> image_;
-  harness::Buffer memory_;
+  std::uint8_t blank_;
+  std::vector<std::int64_t> scatter_;
+  harness::Buffer memory_, pointers_;
   harness::Matrix on_host_, on_device_;
 };
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "core/environment.hpp"
 #include "core/types.hpp"
 #include "tests/conformance/dice.hpp"
 
@@ -18,9 +19,11 @@ Place simulated(const char* arch, double share = 1) { return {WAVEMM_BACKEND_SIM
 double work_of(const Case& spec) {
   constexpr int kTile = 64, kSetUpAsDepth = 128, kCostOfWideTypes = 6;
   const auto [m, n, k, batches] = spec.shape;
+  const int parts = facts(spec.input).parts;
   const std::int64_t work =
       batches * round_up(m, kTile) * round_up(n, kTile) * (round_up(k, kTile) + kSetUpAsDepth);
-  return static_cast<double>(work) * (facts(spec.input).bytes == 2 ? 1 : kCostOfWideTypes);
+  return static_cast<double>(work) * parts * parts *
+         (facts(spec.input).bytes <= 2 ? 1 : kCostOfWideTypes);
 }
 
 }  // namespace
@@ -56,6 +59,14 @@ std::vector<Place> slow_places(unsigned kinds) {
           simulated("sm_120", kLess)};
 }
 
+std::vector<Place> few_case_places() {
+  std::vector<Place> places;
+  for (const char* arch : {"gfx1100", "gfx1201", "gfx90a", "gfx942", "sm_89"}) {
+    places.push_back({.backend = WAVEMM_BACKEND_SIM, .arch = arch, .most_cases = 4});
+  }
+  return places;
+}
+
 Sample::Sample(const Place& place) : place_(place) {}
 
 Cases Sample::in_order(Cases cases) const {
@@ -63,17 +74,17 @@ Cases Sample::in_order(Cases cases) const {
   // The test's name ends in the target's.
   Dice dice(
       std::hash<std::string>{}(testing::UnitTest::GetInstance()->current_test_info()->name()));
-  for (std::int64_t left = std::ssize(cases); left > 1; --left) {
-    std::swap(cases[left - 1], cases[dice.below(left)]);
-  }
+  dice.shuffle(cases);
   return cases;
 }
 
 bool Sample::takes(const Case& spec, std::size_t runs) {
   const double after = spent_ + work_of(spec) * static_cast<double>(runs);
-  if (place_.backend == WAVEMM_BACKEND_SIM && spent_ > 0 && after > kBudget * place_.share) {
-    return false;
-  }
+  const bool limited =
+      place_.backend == WAVEMM_BACKEND_SIM && environment("WAVEMM_TEST_ALL_CASES") != "1";
+  const bool spent = taken_ == place_.most_cases || (taken_ > 0 && after > kBudget * place_.share);
+  if (limited && spent) return false;
+  ++taken_;
   spent_ = after;
   return true;
 }

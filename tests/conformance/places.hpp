@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <wavemm/wavemm.h>
 
+#include <limits>
 #include <ostream>
 #include <string>
 #include <vector>
@@ -23,8 +24,9 @@ inline constexpr unsigned kEverywhere = kCpu | kGpus;
 
 struct Place {
   wavemm_backend backend;
-  const char* arch = nullptr;  ///< Only for the simulator.
-  double share = 1;            ///< Of a Sample's usual budget.
+  const char* arch = nullptr;                        ///< Only for the simulator.
+  double share = 1;                                  ///< Of a Sample's usual budget.
+  int most_cases = std::numeric_limits<int>::max();  ///< Of each Sample.
 };
 
 /// As test names end: "cuda", "sim_gfx1201_wave64".
@@ -34,10 +36,13 @@ std::ostream& operator<<(std::ostream& out, const Place& place);
 std::vector<Place> quick_places(unsigned kinds);
 /// The simulated targets that only `make test-full` has.
 std::vector<Place> slow_places(unsigned kinds);
+/// Simulated targets that differ in their types, and take only a few cases of each list.
+std::vector<Place> few_case_places();
 
 /// The part of a list of cases that a place runs. Hardware runs all. The simulator goes through
 /// them in an order that is seeded by its target and the test, and runs the first and each later
 /// one that its budget of multiply-adds still has room for. So the targets cover different cases.
+/// WAVEMM_TEST_ALL_CASES=1 lifts the budget.
 class Sample {
  public:
   explicit Sample(const Place& place);
@@ -50,12 +55,19 @@ class Sample {
  private:
   Place place_;
   double spent_ = 0;
+  int taken_ = 0;
 };
 
 }  // namespace wavemm::conformance
 
-#define WAVEMM_INSTANTIATE(Suite, kinds)                                          \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(quick_places(kinds)),       \
-                           testing::PrintToStringParamName());                    \
-  INSTANTIATE_TEST_SUITE_P(SlowSim, Suite, testing::ValuesIn(slow_places(kinds)), \
+#define WAVEMM_INSTANTIATE_ON(Suite, quick, slow)                                                 \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(quick), testing::PrintToStringParamName()); \
+  INSTANTIATE_TEST_SUITE_P(SlowSim, Suite, testing::ValuesIn(slow),                               \
                            testing::PrintToStringParamName())
+
+#define WAVEMM_INSTANTIATE(Suite, kinds) \
+  WAVEMM_INSTANTIATE_ON(Suite, quick_places(kinds), slow_places(kinds))
+
+/// Everywhere, for a suite with so many kernels that the simulator runs it only as a slow one.
+#define WAVEMM_INSTANTIATE_MANY_KERNELS(Suite) \
+  WAVEMM_INSTANTIATE_ON(Suite, quick_places(kHardware), few_case_places())

@@ -1,6 +1,4 @@
 // alpha, beta and C, and problems with nothing to multiply.
-#include <limits>
-
 #include "tests/conformance/fixture.hpp"
 
 namespace wavemm::conformance {
@@ -9,23 +7,7 @@ namespace {
 using Scaling = OnBackend;
 WAVEMM_INSTANTIATE(Scaling, kEverywhere);
 
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr Shape kSmall{65, 33, 17};
-
-Change scaled(double alpha, double beta) {
-  return [=](Case& c) {
-    c.alpha = alpha;
-    c.beta = beta;
-  };
-}
-
-void c_apart(Case& c) { c.c_is_d = false; }
-
-std::vector<Values> both_ways_after(const std::function<void(const harness::Product&)>& edit) {
-  std::vector<Values> values = kBothWays;
-  for (Values& way : values) way.edit = edit;
-  return values;
-}
 
 TEST_P(Scaling, AlphaAndBetaOfOneAndOthers) {
   const Cases cases = vary(families({kOdd}), {as_is, c_apart});

@@ -1,6 +1,8 @@
 // Extents and offsets past what a launch grid, or 32 bits, can hold.
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "tests/conformance/fixture.hpp"
 
 namespace wavemm::conformance {
@@ -77,6 +79,28 @@ TEST_P(SlowSizes, OffsetsPast32Bits) {
     Case far_batches = batched;
     (far_batches.*operand).batch_gap = kFar + 1;
     expect_right({far_batches}, {kIntegers});
+  }
+}
+
+/// Operands whose packed copies would pass the bound on scratch memory.
+using SlowScratch = SlowSizes;
+WAVEMM_INSTANTIATE(SlowScratch, kCards);
+
+TEST_P(SlowScratch, StaysWithinItsBound) {
+  static constexpr std::size_t kBound = std::size_t{9} << 27;  // 1 GiB of panels, and partial sums.
+  const auto default_and_hungriest = [](const Trial& trial) -> std::vector<std::string> {
+    const PlanInfo hungriest = std::ranges::max(trial.plans(), {}, &PlanInfo::workspace_bytes);
+    EXPECT_LE(hungriest.workspace_bytes, kBound) << hungriest.text;
+    return {"", hungriest.text};
+  };
+  // With C as D, a panel that is done twice shows as plainly as one that is left out.
+  for (const Case& spec :
+       {make_case(Family::bf16, {70001, 130, 9001}, {unaligned, with_beta}),
+        make_case(Family::mixed_fp8, {130, 70001, 18001}, {with_beta}),
+        make_case(Family::bf16, {130, 130, 2200001}, {unaligned, with_beta}),
+        make_case(Family::bf16, {267, 139, 523, 4001}, {unaligned, with_beta}),
+        make_case(Family::f32, {30001, 520, 9001}, {with_math(WAVEMM_MATH_SPLIT), with_beta})}) {
+    expect_plans_right({spec}, default_and_hungriest, {kIntegers});
   }
 }
 

@@ -6,23 +6,11 @@
 
 namespace wavemm::conformance {
 
-void assign(const harness::Matrix& matrix,
-            const std::function<double(std::int64_t row, std::int64_t col)>& value_at) {
-  for (std::int64_t row = 0; row < matrix.rows; ++row) {
-    for (std::int64_t col = 0; col < matrix.cols; ++col) {
-      matrix.set(row, col, 0, value_at(row, col));
-    }
-  }
-}
-
-void assign(const harness::Matrix& matrix, double value) {
-  assign(matrix, [=](auto, auto) { return value; });
-}
-
 harness::Verdict judge(const harness::Reference& reference, const harness::Product& product,
                        bool exact, const DeviceInfo& device) {
-  const bool inexact =
-      (device.departures & WAVEMM_INEXACT_SUMS) != 0 && facts(product.a.type).bytes == 2;
+  const harness::TypeFacts& input = facts(product.a.type);
+  const bool as_16_bits = input.bytes == 2 || input.fp8() || product.math == WAVEMM_MATH_SPLIT;
+  const bool inexact = (device.departures & WAVEMM_INEXACT_SUMS) != 0 && as_16_bits;
   return exact && !inexact ? reference.check_exact(product.d) : reference.check(product.d);
 }
 
@@ -37,10 +25,10 @@ Trial::Trial(const harness::Device& device, harness::Stream& stream, const Case&
     : spec_(spec),
       device_(device.info()),
       a_(device, stream, spec.a, spec.input, spec.shape.m, spec.shape.k, spec.shape.batches),
-      b_(device, stream, spec.b, spec.input, spec.shape.k, spec.shape.n, spec.shape.batches),
+      b_(device, stream, spec.b, spec.b_type(), spec.shape.k, spec.shape.n, spec.shape.batches),
       d_(device, stream, spec.d, spec.output, spec.shape.m, spec.shape.n, spec.shape.batches),
       seed_(std::hash<std::string>{}(testing::PrintToString(spec)) + (spec.seed << 32)) {
-  if (spec.beta != 0 || !spec.c_is_d) {
+  if (spec.beta != 0 || spec.beta_imag != 0 || !spec.c_is_d) {
     c_.emplace(device, stream, spec.c_is_d ? spec.d : spec.c, spec.output, spec.shape.m,
                spec.shape.n, spec.shape.batches);
   }
@@ -55,6 +43,9 @@ harness::Product Trial::product(const harness::Matrix& (Operand::*where)() const
   harness::Product made{(a_.*where)(), (b_.*where)(), (c.*where)(),
                         (d_.*where)(), spec_.alpha,   spec_.beta};
   if (spec_.narrow_sums) made.compute = spec_.input;
+  made.math = spec_.math;
+  made.alpha_imag = spec_.alpha_imag;
+  made.beta_imag = spec_.beta_imag;
   return made;
 }
 

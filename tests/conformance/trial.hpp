@@ -9,27 +9,12 @@
 #include <vector>
 #include <wavemm/wavemm.hpp>
 
-#include "harness/random.hpp"
 #include "harness/reference.hpp"
 #include "tests/conformance/kernel_under_test.hpp"
 #include "tests/conformance/operand.hpp"
+#include "tests/conformance/values.hpp"
 
 namespace wavemm::conformance {
-
-/// How a trial gets its inputs, and how its result is judged.
-struct Values {
-  harness::Distribution distribution;
-  bool exact;  ///< D must be the true result rounded once, and not merely within tolerance.
-  std::function<void(const harness::Product&)> edit = {};  ///< Changes the random inputs.
-};
-
-inline const Values kIntegers{harness::Distribution::small_integers, true};
-inline const Values kRandom{harness::Distribution::normal, false};
-
-/// Sets each element of the first matrix of a batch.
-void assign(const harness::Matrix& matrix,
-            const std::function<double(std::int64_t row, std::int64_t col)>& value_at);
-void assign(const harness::Matrix& matrix, double value);
 
 /// Judges D exactly if that is asked for, and the device's matrix units are exact.
 harness::Verdict judge(const harness::Reference& reference, const harness::Product& product,

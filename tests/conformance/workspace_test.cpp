@@ -32,7 +32,7 @@ class Workspace : public OnBackend {
   void with_workspace(Trial& trial, std::size_t bytes, int offset,
                       const std::function<void()>& body) const {
     SCOPED_TRACE(testing::Message() << "workspace of " << bytes << " bytes, moved by " << offset);
-    Operand workspace(*device, *stream, {.offset = offset}, Type::i8, 1,
+    Operand workspace(*device, *stream, {.offset = offset}, Type::e4m3, 1,
                       static_cast<std::int64_t>(bytes));
     workspace.fill_with_nan();
     trial.options.workspace = workspace.on_device().data;
