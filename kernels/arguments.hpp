@@ -6,7 +6,21 @@
 
 namespace wavemm::kernels {
 
-/// From the type of the sums to that of C and D.
+/// A or B. Its rows are its lines: rows of A, or columns of B.
+struct Factor : Strided {
+  /// For a complex B, a bit for each element of a number's 2x2 block, by line and then by k.
+  u32 negated;
+};
+
+/// What each block of a pack that splits f32 saw of A and of B; see split::Range::mark().
+struct Marks {
+  static constexpr int kPerLoad = 8, kMost = 1024;
+
+  unsigned char* pairs;
+  u32 count;  ///< A multiple of kPerLoad.
+};
+
+/// From f32 to the type of C and D, for kernels that learn it when they run.
 enum class Rounding : unsigned char { none, to_f16, to_bf16 };
 
 /// Where finished sums go.
@@ -14,6 +28,7 @@ struct Output {
   Strided c, d;  ///< c.data is null if C must not be read.
   i64 m, n;
   double alpha, beta;
+  double alpha_imag, beta_imag;
   void* partials;  ///< Row-major tiles of sums; see Schedule::partial_tile().
   Rounding rounding;
 };
@@ -36,13 +51,15 @@ struct TiledShape {
 };
 
 struct TiledArguments {
-  Strided a, b;  ///< B is transposed, so that the rows of both run along k.
+  Factor a, b;
   i64 k;
   Schedule schedule;
   Output output;
   u32 blocks;
   u32 stagger;           ///< Neighbouring rows of tiles start k this many steps apart.
   bool lets_next_start;  ///< See await_previous_kernel().
+  /// If there are any, the kernel only redoes a product whose split into bf16 was not exact.
+  Marks marks;
 };
 
 struct SelfCheckArguments {
@@ -59,24 +76,31 @@ struct ReduceArguments {
   u32 team_bits;  ///< 2^team_bits threads share the slices of each kWidth elements.
 };
 
-/// A copy into 16-byte-aligned rows.
+/// A copy into lines of 16-byte vectors. Neighbouring threads take a piece of a line, and then the
+/// same piece of the next. A piece is the whole line unless the copy transposes.
 struct PackJob {
-  Strided source;
+  Factor source;
   void* target;
-  u32 cols, element_bytes;
-  u32 vectors;  ///< 16-byte pieces of the target.
-  Divisor vectors_per_row, rows;
+  u32 length, batches;
+  u32 vectors_per_line;  ///< In each plane.
+  Divisor piece_vectors, lines, pieces_per_line;
+  Divisor plane_vectors;  ///< The planes of a split take turns, this many vectors each.
+  u32 chunks;             ///< A block's work at a time.
+  u32 first_block;
 };
 
 struct PackArguments {
   static constexpr int kThreads = 256, kVectorsPerThread = 2;
+  static constexpr int kSharedBytes = 64;
 
-  PackJob jobs[3];
+  PackJob jobs[3];  ///< A, B and C.
+  u32 blocks;
+  Marks marks;
 };
 
 /// The resources of the hopper kernel for a tile.
 struct HopperShape {
-  static constexpr int kStep = 64;       ///< Elements of k in a stage.
+  static constexpr int kStep = 64;       ///< Elements of k in a stage, if they have 16 bits.
   static constexpr int kRowBytes = 128;  ///< Everything in shared memory is swizzled rows of this.
   static constexpr int kChunkRows = 16;  ///< A warp stores its results this many rows at a time.
   static constexpr int kChunkBytes = kChunkRows * kRowBytes;

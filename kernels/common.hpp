@@ -32,13 +32,31 @@ struct Divisor {
 };
 
 /// An operand in global memory. Strides count elements.
+///
+/// A complex one is taken as real, with a column for each part. Its col_stride is 1 if it is dense,
+/// and else counts from one pair of columns to the next.
 struct Strided {
   void* data;
   i64 row_stride, col_stride, batch_stride;
+  i64 offset;     ///< Of the first element.
+  bool indirect;  ///< `data` holds the matrices' addresses, which batch_stride counts.
+
+  // A matrix begins start() elements after base().
+  [[nodiscard]] WAVEMM_HOST_DEVICE void* base(i64 batch) const {
+    return indirect ? static_cast<void* const*>(data)[batch * batch_stride] : data;
+  }
+  [[nodiscard]] WAVEMM_HOST_DEVICE i64 start(i64 batch) const {
+    return offset + (indirect ? 0 : batch * batch_stride);
+  }
 
   template <class T>
   [[nodiscard]] WAVEMM_HOST_DEVICE T* at(i64 batch, i64 row, i64 col) const {
-    return static_cast<T*>(data) + batch * batch_stride + row * row_stride + col * col_stride;
+    return static_cast<T*>(base(batch)) + (start(batch) + row * row_stride + col * col_stride);
+  }
+
+  /// From the start of a row to a column of a complex operand.
+  [[nodiscard]] WAVEMM_HOST_DEVICE i64 to_part(i64 col) const {
+    return col_stride == 1 ? col : (col >> 1) * col_stride + (col & 1);
   }
 };
 

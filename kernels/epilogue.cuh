@@ -6,24 +6,35 @@
 
 namespace wavemm::kernels {
 
-template <class Element>
+/// A complex D is taken as real, with a column for each part. So runs start at even columns.
+template <class Result, class Sum = sum_t<part_t<Result>>>
 class Epilogue {
  public:
-  using Sum = sum_t<Element>;
+  using Element = part_t<Result>;
+  /// The type of the arithmetic. Integers are unsigned, so that they wrap.
+  using Value = Either<kSame<Element, i32>, u32, Either<kSame<Element, f64>, f64, f32>>;
 
   WAVEMM_DEVICE explicit Epilogue(const Output& output)
       : output_(output),
-        alpha_(static_cast<Sum>(output.alpha)),
-        beta_(static_cast<Sum>(output.beta)) {}
+        alpha_{scalar(output.alpha), scalar(output.alpha_imag)},
+        beta_{scalar(output.beta), scalar(output.beta_imag)} {}
 
   [[nodiscard]] WAVEMM_DEVICE bool reads_c() const { return output_.c.data != nullptr; }
 
-  [[nodiscard]] WAVEMM_DEVICE bool scales() const { return alpha_ != 1; }
+  /// If not, scaled() changes no bit.
+  [[nodiscard]] WAVEMM_DEVICE bool scales() const {
+    return alpha_.first != 1 || rotates(alpha_) || (kSame<Sum, i32> && kSame<Value, f32>);
+  }
 
   // The two steps, for a kernel that moves C and D itself.
-  [[nodiscard]] WAVEMM_DEVICE Sum scaled(Sum sum) const { return alpha_ * sum; }
-  [[nodiscard]] WAVEMM_DEVICE Sum plus_c(Sum value, Element c) const {
-    return beta_ * convert<Sum>(c) + value;
+  [[nodiscard]] WAVEMM_DEVICE Pair<Value> scaled(Pair<Sum> sums) const {
+    const Pair<Value> x{static_cast<Value>(sums.first), static_cast<Value>(sums.second)};
+    return plus_rotated(alpha_, x, {alpha_.first * x.first, alpha_.first * x.second});
+  }
+  [[nodiscard]] WAVEMM_DEVICE Pair<Value> plus_c(Pair<Value> values, Pair<Element> c) const {
+    const Pair<Value> x{convert<Value>(c.first), convert<Value>(c.second)};
+    return plus_rotated(
+        beta_, x, {beta_.first * x.first + values.first, beta_.first * x.second + values.second});
   }
 
   /// Both steps and the stores, for those of kRuns runs in a column, `rows_apart`, that lie within
@@ -32,9 +43,9 @@ class Epilogue {
   WAVEMM_DEVICE void finish(i64 batch, i64 row, i64 col, int rows_apart, Sums sums) const {
     constexpr int kCount = sizeof(sums(0)) / sizeof(Sum);
     const Strided& d = output_.d;
-    auto* target = d.at<Element>(batch, row, col);
+    Element* target = address(d, batch, row, col);
     if (kRuns > 1 && !reads_c() && goes_whole<kCount>(d, target, col) &&
-        d.row_stride * sizeof(Element) % 16 == 0) {
+        d.row_stride * sizeof(Element) % Run<Element, kCount>::kPieceBytes == 0) {
       // The common case, with no decision left for each run.
       Run<Element, kCount> runs[kRuns];
       WAVEMM_UNROLL
@@ -52,68 +63,102 @@ class Epilogue {
   }
 
  private:
+  WAVEMM_DEVICE static Value scalar(double value) {
+    return static_cast<Value>(static_cast<Either<kSame<Element, i32>, i32, Value>>(value));
+  }
+
+  /// A real scalar must not be taken as complex, for 0 times infinity would spoil the other part.
+  WAVEMM_DEVICE static bool rotates(Pair<Value> scalar) {
+    return kIsComplex<Result> && scalar.second != 0;
+  }
+  /// Adds the product of `x` and the scalar's imaginary part.
+  WAVEMM_DEVICE static Pair<Value> plus_rotated(Pair<Value> scalar, Pair<Value> x, Pair<Value> to) {
+    if (!rotates(scalar)) return to;
+    return {to.first - scalar.second * x.second, to.second + scalar.second * x.first};
+  }
+
+  WAVEMM_DEVICE static i64 to_col(const Strided& matrix, i64 col) {
+    return kIsComplex<Result> ? matrix.to_part(col) : col * matrix.col_stride;
+  }
+  WAVEMM_DEVICE static Element* address(const Strided& matrix, i64 batch, i64 row, i64 col) {
+    return matrix.at<Element>(batch, row, 0) + to_col(matrix, col);
+  }
+
   template <int kCount>
   [[nodiscard]] WAVEMM_DEVICE bool goes_whole(const Strided& matrix, const Element* first,
                                               i64 col) const {
     return col + kCount <= output_.n && matrix.col_stride == 1 &&
-           reinterpret_cast<u64>(first) % 16 == 0;
+           reinterpret_cast<u64>(first) % Run<Element, kCount>::kPieceBytes == 0;
+  }
+
+  /// The neighbours from `i` on. A run of one has itself twice.
+  template <class T, int kCount>
+  WAVEMM_DEVICE static Pair<T> pair_at(const Run<T, kCount>& run, int i) {
+    static_assert(kCount % 2 == 0 || (kCount == 1 && !kIsComplex<Result>));
+    return {run.elements[i], run.elements[(i + 1) % kCount]};
+  }
+  template <int kCount>
+  WAVEMM_DEVICE static void set_pair(Run<Value, kCount>& run, int i, Pair<Value> pair) {
+    run.elements[i] = pair.first;
+    run.elements[(i + 1) % kCount] = pair.second;
   }
 
   template <int kCount>
-  [[nodiscard]] WAVEMM_DEVICE Run<Sum, kCount> scaled(Run<Sum, kCount> sums) const {
+  [[nodiscard]] WAVEMM_DEVICE Run<Value, kCount> scaled(const Run<Sum, kCount>& sums) const {
+    Run<Value, kCount> values;
     WAVEMM_UNROLL
-    for (Sum& sum : sums.elements) sum = scaled(sum);
-    return sums;
+    for (int i = 0; i < kCount; i += 2) set_pair(values, i, scaled(pair_at(sums, i)));
+    return values;
   }
 
   template <int kCount>
-  WAVEMM_DEVICE static Run<Element, kCount> rounded(const Run<Sum, kCount>& values) {
+  WAVEMM_DEVICE static Run<Element, kCount> rounded(const Run<Value, kCount>& values) {
     Run<Element, kCount> run;
     WAVEMM_UNROLL
-    for (int i = 0; i < kCount; ++i) run.elements[i] = convert<Element>(values.elements[i]);
+    for (int i = 0; i < kCount; ++i) run.elements[i] = narrowed<Element>(values.elements[i]);
     return run;
   }
 
   template <int kCount>
-  WAVEMM_DEVICE void finish_run(i64 batch, i64 row, i64 col, Run<Sum, kCount> values) const {
+  WAVEMM_DEVICE void finish_run(i64 batch, i64 row, i64 col, Run<Value, kCount> values) const {
     const int inside = static_cast<int>(smaller<i64>(output_.n - col, kCount));
     if (reads_c()) {
       // All of C comes first: it may be D, so the compiler cannot move a load above a store.
       Run<Element, kCount> c = {};
-      const auto* source = output_.c.at<Element>(batch, row, col);
+      const Element* source = address(output_.c, batch, row, col);
       if (goes_whole<kCount>(output_.c, source, col)) {
         c.load(source);
       } else {
         WAVEMM_UNROLL
         for (int i = 0; i < kCount; ++i) {
-          if (i < inside) c.elements[i] = source[i * output_.c.col_stride];
+          if (i < inside) c.elements[i] = source[to_col(output_.c, i)];
         }
       }
       WAVEMM_UNROLL
-      for (int i = 0; i < kCount; ++i)
-        values.elements[i] = plus_c(values.elements[i], c.elements[i]);
+      for (int i = 0; i < kCount; i += 2)
+        set_pair(values, i, plus_c(pair_at(values, i), pair_at(c, i)));
     }
     const Run<Element, kCount> run = rounded(values);
-    auto* target = output_.d.at<Element>(batch, row, col);
+    Element* target = address(output_.d, batch, row, col);
     if (goes_whole<kCount>(output_.d, target, col)) return run.store(target);
     WAVEMM_UNROLL
     for (int i = 0; i < kCount; ++i) {
-      if (i < inside) target[i * output_.d.col_stride] = run.elements[i];
+      if (i < inside) target[to_col(output_.d, i)] = run.elements[i];
     }
   }
 
   const Output& output_;
-  Sum alpha_, beta_;
+  Pair<Value> alpha_, beta_;  ///< The real and the imaginary part.
 };
 
-/// Calls `body` with a value of the type that D turns out to have, so that one kernel serves all.
-template <class Sum, class Body>
-WAVEMM_DEVICE void with_result_type(Rounding rounding, Body body) {
-  if constexpr (kSame<Sum, f32>) {
-    if (rounding == Rounding::to_f16) return body(f16{});
-    if (rounding == Rounding::to_bf16) return body(bf16{});
+/// Calls `body` with the Epilogue of D's type. A kernel for f32 serves f16 and bf16 too.
+template <class Result, class Sum, class Body>
+WAVEMM_DEVICE void with_epilogue(const Output& output, Body body) {
+  if constexpr (kSame<Result, f32>) {
+    if (output.rounding == Rounding::to_f16) return body(Epilogue<f16, Sum>(output));
+    if (output.rounding == Rounding::to_bf16) return body(Epilogue<bf16, Sum>(output));
   }
-  body(Sum{});
+  body(Epilogue<Result, Sum>(output));
 }
 
 }  // namespace wavemm::kernels

@@ -1,4 +1,4 @@
-// The 16-bit kernel for sm_90a. A block stays on its multiprocessor and takes every n-th job. One
+// The kernel for sm_90a. A block stays on its multiprocessor and takes every n-th job. One
 // thread loads through the copy engine, and one to three warpgroups multiply and store.
 #pragma once
 

@@ -26,36 +26,48 @@ using namespace wavemm::kernels;
 
 namespace {
 
-struct Narrow {
-  using Input = bf16;
-  using Result = bf16;
-  using Sum = f32;
-  static constexpr bool kDenseKA = true, kDenseKB = false, kGathers = false;
-  static constexpr int kTileM = 128, kTileN = 256, kTileK = 64;
+template <class T, class Out = T, class From = T>
+struct Of {
+  using Input = T;
+  using InputB = T;
+  using GivenA = From;
+  using GivenB = From;
+  using Result = Out;
+  using Sum = sum_t<T>;
+  static constexpr bool kDenseKA = true, kDenseKB = true, kGathers = false, kPromotes = false;
+  static constexpr int kTileM = 128, kTileN = 256, kTileK = 64, kPlanes = 1;
   static constexpr int kWavesM = 2, kWavesN = 4, kStages = 4;
 };
 
-struct Wide : Narrow {
-  using Input = f16;
-  using Result = f32;
+struct Narrow : Of<bf16> {
+  static constexpr bool kDenseKB = false;
+};
+
+using Bytes = Of<i8, u8, i4>;
+
+struct Split : Of<bf16, c32, c32> {
+  static constexpr bool kPromotes = true;
+  static constexpr int kTileN = 128, kPlanes = 3;
 };
 
 struct ThroughRegisters : Narrow {
   static constexpr int kStages = 1;
 };
 
-struct Gathering : ThroughRegisters {
-  using Input = f32;
+struct Gathering : Of<f32> {
   static constexpr bool kGathers = true;
+  static constexpr int kStages = 1;
 };
 
 }  // namespace
 
 WAVEMM_ENTRY(hopper_narrow, Hopper<Narrow>, 1)
-WAVEMM_ENTRY(hopper_wide, Hopper<Wide>, 1)
+WAVEMM_ENTRY(hopper_bytes, Hopper<Bytes>, 1)
+WAVEMM_ENTRY(hopper_split, Hopper<Split>, 1)
 WAVEMM_ENTRY(tiled_direct, Tiled<Narrow>, 1)
 WAVEMM_ENTRY(tiled_through_registers, Tiled<ThroughRegisters>, 1)
 WAVEMM_ENTRY(tiled_gathering, Tiled<Gathering>, 1)
 WAVEMM_ENTRY(self_check, SelfCheck<Narrow>, 1)
-WAVEMM_ENTRY(pack, Pack<Narrow>, 1)
+WAVEMM_ENTRY(pack_bytes, Pack<Bytes>, 1)
+WAVEMM_ENTRY(pack_split, Pack<Split>, 1)
 WAVEMM_ENTRY(reduce, Reduce<Narrow>, 1)

@@ -8,22 +8,59 @@ namespace wavemm::kernels {
 
 using f32 = float;
 using f64 = double;
-using wave::bf16, wave::f16;
+using i32 = int;
+using wave::bf16, wave::e4m3, wave::e5m2, wave::f16, wave::i4, wave::i8, wave::tf32, wave::u8;
+struct c32 {};
+struct c64 {};
 
-using wave::convert, wave::sum_t;
-using wave::detail::bit_cast, wave::detail::Either, wave::detail::kSame;
+using wave::convert, wave::storage_t, wave::sum_t;
+using wave::detail::bit_cast, wave::detail::Either, wave::detail::kOneOf, wave::detail::kSame;
 using wave::detail::load_aligned, wave::detail::Raw, wave::detail::store_aligned;
 
-/// Neighbours in a row, which move 16 bytes at a time from and to addresses aligned for that.
+template <class T>
+inline constexpr bool kIsComplex = kOneOf<T, c32, c64>;
+
+/// A complex number's parts. Any other type is its own.
+template <class T>
+using part_t = Either<kSame<T, c32>, f32, Either<kSame<T, c64>, f64, T>>;
+
+/// Adds sums. Integers wrap, as in the matrix units.
+template <class Sum>
+WAVEMM_DEVICE Sum plus(Sum x, Sum y) {
+  using Wrapping = Either<kSame<Sum, i32>, u32, Sum>;
+  return static_cast<Sum>(static_cast<Wrapping>(x) + static_cast<Wrapping>(y));
+}
+
+/// Rounds to nearest, ties to even. The 8-bit types saturate.
+template <class Element, class Value>
+WAVEMM_DEVICE Element narrowed(Value value) {
+  if constexpr (kOneOf<Element, i8, u8>) {
+    constexpr f32 kLeast = kSame<Element, i8> ? -128 : 0, kMost = kLeast + 255;
+    constexpr f32 kUnitInLastPlace = 0x1.8p23F;
+    const f32 inside = value >= kLeast ? smaller(value, kMost) : value < kLeast ? kLeast : 0;
+    return static_cast<Element>(bit_cast<u32>(inside + kUnitInLastPlace));
+  } else {
+    return convert<Element>(value);
+  }
+}
+
+/// Two neighbours in a row.
+template <class T>
+struct alignas(2 * sizeof(T)) Pair {
+  T first, second;
+};
+
+/// Neighbours in a row, which move up to 16 bytes at a time from and to addresses aligned for that.
 template <class T, int kCount>
 struct Run {
-  static constexpr int kPerPiece = 16 / sizeof(T);
+  static constexpr int kPieceBytes = smaller<int>(16, kCount * sizeof(T));
+  static constexpr int kPerPiece = kPieceBytes / sizeof(T);
   static_assert(kCount % kPerPiece == 0);
 
   T elements[kCount];
 
   WAVEMM_DEVICE void load_piece(int first, const T* source) {
-    wave::detail::write(elements + first, load_aligned<Raw<16>>(source));
+    wave::detail::write(elements + first, load_aligned<Raw<kPieceBytes>>(source));
   }
   WAVEMM_DEVICE void load(const T* source) {
     WAVEMM_UNROLL
@@ -32,15 +69,17 @@ struct Run {
   WAVEMM_DEVICE void store(T* target) const {
     WAVEMM_UNROLL
     for (int i = 0; i < kCount; i += kPerPiece) {
-      const auto piece = wave::detail::read<Raw<16>>(elements + i);
+      const auto piece = wave::detail::read<Raw<kPieceBytes>>(elements + i);
 #ifdef __CUDA_ARCH__
       // NVIDIA's compiler splits some plain stores of 16 bytes into four.
-      asm volatile("st.v4.b32 [%0], {%1,%2,%3,%4};" ::"l"(target + i), "r"(piece.words[0]),
-                   "r"(piece.words[1]), "r"(piece.words[2]), "r"(piece.words[3])
-                   : "memory");
-#else
-      store_aligned(target + i, piece);
+      if constexpr (kPieceBytes == 16) {
+        asm volatile("st.v4.b32 [%0], {%1,%2,%3,%4};" ::"l"(target + i), "r"(piece.words[0]),
+                     "r"(piece.words[1]), "r"(piece.words[2]), "r"(piece.words[3])
+                     : "memory");
+        continue;
+      }
 #endif
+      store_aligned(target + i, piece);
     }
   }
 };

@@ -47,9 +47,8 @@ class Reduce {
     if (member != 0 || !inside) return;
     for (u32 other = 1; other < team; ++other) add(total, team_sums + other * vectors * kWidth);
 
-    with_result_type<Sum>(args.output.rounding, [&](auto element) {
-      Epilogue<decltype(element)>(args.output)
-          .template finish<1>(patch.batch, row, col, 0, [&](int) { return total; });
+    with_epilogue<typename Config::Result, Sum>(args.output, [&](const auto& epilogue) {
+      epilogue.template finish<1>(patch.batch, row, col, 0, [&](int) { return total; });
     });
   }
 
@@ -62,7 +61,7 @@ class Reduce {
     Sums more;
     more.load(source);
     WAVEMM_UNROLL
-    for (int i = 0; i < kWidth; ++i) total.elements[i] += more.elements[i];
+    for (int i = 0; i < kWidth; ++i) total.elements[i] = plus(total.elements[i], more.elements[i]);
   }
 };
 

@@ -47,7 +47,8 @@ class SelfCheck {
     wave::fragment<Use, 16, 16, kDepth, T> frag;
     WAVEMM_UNROLL
     for (int i = 0; i < frag.num_elements; ++i) {
-      frag[i] = convert<T>(value(matrix, frag.position(i).row, frag.position(i).col));
+      frag[i] =
+          convert<wave::value_t<T>>(value(matrix, frag.position(i).row, frag.position(i).col));
     }
     return frag;
   }

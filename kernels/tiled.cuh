@@ -1,6 +1,7 @@
 // Any type on any GPU, through the fragment API.
 #pragma once
 
+#include "kernels/split.cuh"
 #include "kernels/stream_order.cuh"
 #include "kernels/tiled/pipeline.cuh"
 
@@ -14,6 +15,9 @@ class Tiled {
 
   WAVEMM_DEVICE static void run(const Arguments& args) {
     await_previous_kernel(args.lets_next_start);
+    if constexpr (kSame<typename Config::Input, f32>) {
+      if (args.marks.count > 0 && split::was_exact(args.marks)) return;
+    }
     u32 index = wave::block_index();
     WAVEMM_UNROLL_BY(1)
     do {
@@ -47,8 +51,8 @@ class Tiled {
 
   template <class Runs>
   WAVEMM_DEVICE static void finish(const Output& output, u32 batch, i64 row, i64 col, Runs runs) {
-    with_result_type<Sum>(output.rounding, [&](auto element) {
-      Epilogue<decltype(element)>(output).template finish<kRuns>(batch, row, col, kRowsApart, runs);
+    with_epilogue<typename Config::Result, Sum>(output, [&](const auto& epilogue) {
+      epilogue.template finish<kRuns>(batch, row, col, kRowsApart, runs);
     });
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/hopper/ring.cuh"
+#include "kernels/numbers.cuh"
 
 namespace wavemm::kernels::hopper {
 
@@ -13,7 +14,11 @@ struct Origin {
 /// The grid is (rank_m, rank_n, cluster): one cluster wide and high.
 template <class Config>
 struct Block {
-  using Result = typename Config::Result;
+  using Element = part_t<typename Config::Result>;
+  static constexpr int kStageDepth =
+      HopperShape::kRowBytes / sizeof(storage_t<typename Config::Input>);
+  /// A step of split f32 takes a stage for each part.
+  static constexpr int kStepDepth = kStageDepth * Config::kPlanes;
   static constexpr int kTileM = Config::kTileM, kTileN = Config::kTileN;
   static constexpr int kConsumers = HopperShape{kTileM, kTileN}.consumers();
   static constexpr int kBuffers = HopperShape{kTileM, kTileN}.buffers();
@@ -22,7 +27,7 @@ struct Block {
 
   // C and D move in strips of one swizzled row's width. C's strips pass through the ring, each the
   // size of a stage's A, as many to a stage as fit.
-  static constexpr int kStripCols = HopperShape::kRowBytes / sizeof(Result);
+  static constexpr int kStripCols = HopperShape::kRowBytes / sizeof(Element);
   static constexpr int kStrips = kTileN / kStripCols;
   static constexpr int kStripsPerStage = kStageBytes / kBytesOfA;
 

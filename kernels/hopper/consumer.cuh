@@ -4,6 +4,7 @@
 #include "kernels/epilogue.cuh"
 #include "kernels/hopper/wgmma.cuh"
 #include "kernels/hopper/writer.cuh"
+#include "kernels/split.cuh"
 #include "kernels/stream_order.cuh"
 
 namespace wavemm::kernels::hopper {
@@ -13,7 +14,10 @@ namespace wavemm::kernels::hopper {
 template <class Config, int kRegisters>
 class Consumer {
   using B = Block<Config>;
-  using Result = typename Config::Result;
+  using Element = typename B::Element;
+  using Sum = sum_t<typename Config::Input>;
+  using Finisher = Epilogue<typename Config::Result, Sum>;
+  using Value = typename Finisher::Value;
 
  public:
   /// `warp` counts the block's consumer warps.
@@ -29,18 +33,23 @@ class Consumer {
 
   WAVEMM_DEVICE void run() {
     const Schedule& schedule = args_.schedule;
-    const Epilogue<Result> epilogue(args_.output);
+    const Finisher epilogue(args_.output);
     u32 index = B::first_job();
     Job job = schedule.job(index);
     await_previous_kernel();
 #pragma unroll 1
     do {
       const bool last = index + B::job_stride() >= schedule.jobs;
-      const u32 last_stage = start_multiplying(job.steps, last ? kLastStagger : kStagger);
+      u32 last_stage = 0;
+      if constexpr (Config::kPromotes) {
+        multiply_and_promote(job.steps);
+      } else {
+        last_stage = start_multiplying(job.steps, last ? kLastStagger : kStagger);
+      }
       // This arithmetic is free while the last step runs.
       const Origin origin = B::origin(schedule, job);
       const Job next = schedule.job(index + B::job_stride());
-      await_sums(last_stage);
+      if constexpr (!Config::kPromotes) await_sums(last_stage);
       if (job.partial) {
         store_partial(schedule.partial_tile(index, B::rank()), origin);
       } else {
@@ -58,14 +67,15 @@ class Consumer {
   static constexpr int kSumsPerChunk = Writer<Config>::kSumsPerChunk;
   static constexpr int kChunks = B::kStrips;
   /// For addresses and counters. The tests fail on a spill, should it prove too few.
-  static constexpr int kWorkingRegisters = B::kConsumers == 3 ? 32 : sizeof(Result) == 2 ? 40 : 48;
-  static constexpr int kHeld =
-      smaller(kChunks, (kRegisters - kWorkingRegisters - kSums) / Chunk::kWords);
+  static constexpr int kWorkingRegisters = B::kConsumers == 3 ? 32 : sizeof(Element) == 2 ? 40 : 48;
+  /// A step's sums, for all of the tile's columns or for half of them at a time.
+  static constexpr int kStepSums = !Config::kPromotes ? 0 : kSums > 96 ? kSums / 2 : kSums;
+  static constexpr int kSpare = kRegisters - kWorkingRegisters - kSums - kStepSums;
+  static constexpr int kHeld = kSpare < 0 ? 0 : smaller(kChunks, kSpare / Chunk::kWords);
   static constexpr int kFirstHeld = kChunks - kHeld;
   // Steps by which one warpgroup ends ahead of the other: more where stores must hide behind them.
   static constexpr int kStagger = smaller(2, Config::kStages - 1);
   static constexpr int kLastStagger = smaller(4, Config::kStages - 1);
-  static_assert(kHeld > 0, "the tile leaves no registers for a finished chunk");
 
   /// Returns with the last step in flight, and the barrier that will release its stage.
   WAVEMM_DEVICE u32 start_multiplying(u32 steps, u32 stagger) {
@@ -79,12 +89,14 @@ class Consumer {
     do {
       if (step == yield_at) ptx::meet<256>();
       ring_.await_full();
-      issue_step(step > 0);
+      wgmma::begin();
+      issue_stage(sums_, ring_.stage(), ring_.stage(), step > 0);
+      wgmma::commit();
       wgmma::wait<1>();
       release(previous_stage, step > 0);
       previous_stage = ring_.empty_barrier();
       ring_.advance();
-      if (next_chunk_ < kChunks) store_next_held();
+      if (holds_any()) store_next_held();
     } while (++step < steps);
     if (staggers && group_row_ == 0) ptx::pass<256>();
     store_all_held();
@@ -97,18 +109,57 @@ class Consumer {
     release(last_stage, true);
   }
 
-  WAVEMM_DEVICE void issue_step(bool accumulate) {
+  /// The matrix unit truncates as it adds, and keeps few bits of fp8 products. So it sums only one
+  /// step, which is then added in f32 while the other warpgroup multiplies.
+  WAVEMM_DEVICE void multiply_and_promote(u32 steps) {
+    constexpr int kTerms = Config::kPlanes == 1 ? 1 : split::kTerms;
+#pragma unroll
+    for (Sum& sum : sums_) sum = 0;
+#pragma unroll 1
+    do {
+      u32 stages[Config::kPlanes], barriers[Config::kPlanes];
+#pragma unroll
+      for (int plane = 0; plane < Config::kPlanes; ++plane, ring_.advance()) {
+        ring_.await_full();
+        stages[plane] = ring_.stage();
+        barriers[plane] = ring_.empty_barrier();
+      }
+#pragma unroll
+      for (int first = 0; first < kSums; first += kStepSums) {
+        wgmma::begin();
+#pragma unroll
+        for (int term = 0; term < kTerms; ++term) {
+          const u32 a = stages[split::part_in(term, false) % Config::kPlanes];
+          const u32 b = stages[split::part_in(term, true) % Config::kPlanes];
+          issue_stage(step_sums_, a, b + 2 * first * HopperShape::kRowBytes, term > 0);
+        }
+        wgmma::commit();
+        if (holds_any()) store_next_held();
+        wgmma::wait<0>();
+        wgmma::pin(step_sums_);
+#pragma unroll
+        for (const u32 barrier : barriers) release(barrier, first + kStepSums == kSums);
+#pragma unroll
+        for (int i = 0; i < kStepSums; ++i) sums_[first + i] += step_sums_[i];
+      }
+    } while (--steps > 0);
+    store_all_held();
+  }
+
+  /// Multiplies the A of one stage by the B of another.
+  template <int kCount>
+  WAVEMM_DEVICE void issue_stage(Sum (&sums)[kCount], u32 stage_of_a, u32 stage_of_b,
+                                 bool accumulate) {
     using TileA = wgmma::Tile<Config::kDenseKA>;
     using TileB = wgmma::Tile<Config::kDenseKB>;
-    const u32 a = ring_.stage() + group_row_ * HopperShape::kRowBytes;
-    const u32 b = ring_.stage() + B::kBytesOfA;
-    wgmma::begin();
+    const u32 a = stage_of_a + group_row_ * HopperShape::kRowBytes;
+    const u32 b = stage_of_b + B::kBytesOfA;
 #pragma unroll
-    for (int k = 0; k < HopperShape::kStep; k += wgmma::kDepth) {
-      wgmma::multiply<typename Config::Input, Config::kDenseKA, Config::kDenseKB>(
-          sums_, TileA::descriptor(a, k), TileB::descriptor(b, k), accumulate || k > 0);
+    for (int i = 0; i < wgmma::kPerStage; ++i) {
+      wgmma::multiply<typename Config::Input, typename Config::InputB, Config::kDenseKA,
+                      Config::kDenseKB>(sums, TileA::descriptor(a, i), TileB::descriptor(b, i),
+                                        accumulate || i > 0);
     }
-    wgmma::commit();
   }
 
   /// Lane r tells block r of the cluster.
@@ -116,10 +167,10 @@ class Consumer {
     ptx::arrive_in_cluster_if(releases_ && condition, empty_barrier + to_peer_);
   }
 
-  WAVEMM_DEVICE void finish(const Epilogue<Result>& epilogue, Origin origin, bool last) {
+  WAVEMM_DEVICE void finish(const Finisher& epilogue, Origin origin, bool last) {
     if (epilogue.scales()) {
 #pragma unroll
-      for (f32& sum : sums_) sum = epilogue.scaled(sum);
+      for (int i = 0; i < kSums; i += 2) keep(i, epilogue.scaled({sums_[i], sums_[i + 1]}));
     }
     if (epilogue.reads_c()) add_c(epilogue);
 
@@ -137,6 +188,12 @@ class Consumer {
     next_chunk_ = kFirstHeld;
   }
 
+  /// The epilogue's values take the sums' registers.
+  WAVEMM_DEVICE void keep(int i, Pair<Value> values) {
+    sums_[i] = bit_cast<Sum>(values.first);
+    sums_[i + 1] = bit_cast<Sum>(values.second);
+  }
+
   [[nodiscard]] WAVEMM_DEVICE Chunk rounded(int chunk) const {
     return Writer<Config>::rounded(&sums_[chunk * kSumsPerChunk]);
   }
@@ -149,7 +206,7 @@ class Consumer {
     writer_.template send<kSurelyMapped>(place_of(chunk));
   }
 
-  WAVEMM_DEVICE void add_c(const Epilogue<Result>& epilogue) {
+  WAVEMM_DEVICE void add_c(const Finisher& epilogue) {
 #pragma unroll
     for (int strip = 0; strip < B::kStrips; ++strip) {
       const int in_stage = strip % B::kStripsPerStage;
@@ -157,10 +214,9 @@ class Consumer {
       const u32 rows = ring_.stage() + in_stage * B::kBytesOfA + warp_row_ * HopperShape::kRowBytes;
 #pragma unroll
       for (int pair = 0; pair < kSumsPerChunk / 2; ++pair) {
-        const auto c = *ptx::shared_pointer<Pair<Result>>(rows + pair_offset<Result>(pair));
-        f32* sums = &sums_[strip * kSumsPerChunk + 2 * pair];
-        sums[0] = epilogue.plus_c(sums[0], c.first);
-        sums[1] = epilogue.plus_c(sums[1], c.second);
+        const auto c = *ptx::shared_pointer<Pair<Element>>(rows + pair_offset<Element>(pair));
+        const int i = strip * kSumsPerChunk + 2 * pair;
+        keep(i, epilogue.plus_c({bit_cast<Value>(sums_[i]), bit_cast<Value>(sums_[i + 1])}, c));
       }
       if (in_stage == B::kStripsPerStage - 1 || strip == B::kStrips - 1) {
         ptx::fence_for_copy_engine();
@@ -170,6 +226,8 @@ class Consumer {
       }
     }
   }
+
+  [[nodiscard]] WAVEMM_DEVICE bool holds_any() const { return kHeld > 0 && next_chunk_ < kChunks; }
 
   [[nodiscard]] WAVEMM_DEVICE Origin place_of(u32 chunk) const {
     return {held_origin_.batch, held_origin_.row + warp_row_,
@@ -188,13 +246,13 @@ class Consumer {
 
   WAVEMM_DEVICE void store_all_held() {
 #pragma unroll 1
-    while (next_chunk_ < kChunks) store_next_held();
+    while (holds_any()) store_next_held();
   }
 
   WAVEMM_DEVICE void store_partial(u64 tile, Origin origin) const {
     const u32 lane = threadIdx.x % 32;
     const u32 first_row = warp_row_ + lane / 4;
-    f32* first = static_cast<f32*>(args_.output.partials) +
+    Sum* first = static_cast<Sum*>(args_.output.partials) +
                  (tile * B::kTileM + first_row) * B::kTileN + lane % 4 * 2;
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
@@ -203,8 +261,8 @@ class Consumer {
       if (origin.row + warp_row_ + row >= args_.output.m) continue;
 #pragma unroll
       for (int col = 0; col < B::kTileN; col += 8) {
-        const f32* sums = &sums_[col / 2 + half * 2];
-        *reinterpret_cast<Pair<f32>*>(first + row * B::kTileN + col) = {sums[0], sums[1]};
+        const Sum* sums = &sums_[col / 2 + half * 2];
+        *reinterpret_cast<Pair<Sum>*>(first + row * B::kTileN + col) = {sums[0], sums[1]};
       }
     }
   }
@@ -215,8 +273,9 @@ class Consumer {
   u32 group_row_, warp_row_;
   bool releases_;
   u32 to_peer_;  ///< From an address in this block to the same in the lane's block.
-  f32 sums_[kSums] = {};
-  Chunk held_[kHeld] = {};
+  Sum sums_[kSums] = {};
+  Sum step_sums_[kStepSums > 0 ? kStepSums : 1] = {};
+  Chunk held_[kHeld > 0 ? kHeld : 1] = {};
   Origin held_origin_ = {};
   u32 next_chunk_ = kChunks;
 };

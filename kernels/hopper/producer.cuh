@@ -23,10 +23,11 @@ class Producer {
   /// Brings the job's first steps to L2, each by another of the blocks that will read it. This is
   /// safe while the previous kernel still writes, because its writes pass through L2 too.
   WAVEMM_DEVICE void warm_cache() const {
-    constexpr u32 kSteps = smaller(Config::kStages / 2, 4);
+    constexpr u32 kStages = smaller(Config::kStages / 2, 4);
     const Patch patch = args_.schedule.patch(job_.patch);
     const auto k_of = [&](u32 reader) {
-      return (job_.first_step + smaller(reader % kSteps, job_.steps - 1)) * HopperShape::kStep;
+      return job_.first_step * B::kStepDepth +
+             smaller(reader % kStages, job_.steps - 1) * B::kStageDepth;
     };
     with_feeds([&](const auto& a, const auto& b) {
       a.prefetch(k_of(patch.n));
@@ -77,8 +78,8 @@ class Producer {
   template <class FeedA, class FeedB>
   WAVEMM_DEVICE void load_inputs(const FeedA& a, const FeedB& b) {
     const u32 bytes = a.bytes() + b.bytes();
-    const u32 end = (job_.first_step + job_.steps) * HopperShape::kStep;
-    u32 k = job_.first_step * HopperShape::kStep;
+    const u32 end = (job_.first_step + job_.steps) * B::kStepDepth;
+    u32 k = job_.first_step * B::kStepDepth;
 #pragma unroll 1
     do {
       ring_.await_empty();
@@ -86,7 +87,7 @@ class Producer {
       a.load(ring_.stage(), ring_.full_barrier(), k);
       b.load(ring_.stage() + B::kBytesOfA, ring_.full_barrier(), k);
       ring_.advance();
-      k += HopperShape::kStep;
+      k += B::kStageDepth;
     } while (k < end);
   }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/arguments.hpp"
+#include "kernels/numbers.cuh"
 
 namespace wavemm::kernels::ptx {
 
@@ -109,18 +110,22 @@ WAVEMM_DEVICE void store_pair(u32 address, const u32* words) {
                : "memory");
 }
 
+WAVEMM_DEVICE void store_byte_pair(u32 address, u32 low_half) {
+  asm volatile("st.shared.b16 [%0], %1;" ::"r"(address), "h"(static_cast<u16>(low_half))
+               : "memory");
+}
+
 /// A store to global memory without a branch, for the reason given at store_box().
 template <class T>
 WAVEMM_DEVICE void store_if(bool condition, T* target, T value) {
-  if constexpr (sizeof(T) == 2) {
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.b16 [%1], %2; }" ::"r"(
-                     static_cast<u32>(condition)),
-                 "l"(target), "h"(value.bits));
-  } else {
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.f32 [%1], %2; }" ::"r"(
-                     static_cast<u32>(condition)),
-                 "l"(target), "f"(value));
-  }
+#define WAVEMM_STORE_IF(type, bits)                                       \
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global." type \
+               " [%1], %2; }" ::"r"(static_cast<u32>(condition)),         \
+               "l"(target), bits)
+  if constexpr (sizeof(T) == 1) WAVEMM_STORE_IF("b8", "h"(u16{bit_cast<u8>(value)}));
+  if constexpr (sizeof(T) == 2) WAVEMM_STORE_IF("b16", "h"(bit_cast<u16>(value)));
+  if constexpr (sizeof(T) == 4) WAVEMM_STORE_IF("b32", "r"(bit_cast<u32>(value)));
+#undef WAVEMM_STORE_IF
 }
 
 /// Orders this thread's accesses to shared memory before those of the copy engine.

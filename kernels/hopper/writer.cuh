@@ -2,25 +2,22 @@
 #pragma once
 
 #include "kernels/hopper/block.cuh"
-#include "kernels/numbers.cuh"
 
 namespace wavemm::kernels::hopper {
 
-/// Two neighbours in a row.
-template <class T>
-struct alignas(2 * sizeof(T)) Pair {
-  T first, second;
-};
-
-/// The bits of a 16-bit pair, each rounded to nearest, ties to even.
+/// The bits of a pair of 8- or 16-bit elements, as narrowed() would give them.
 template <class T>
 WAVEMM_DEVICE u32 narrow_pair(f32 first, f32 second) {
-  u32 bits;
-  if constexpr (kSame<T, f16>) {  // NOLINT(bugprone-branch-clone): it cannot read assembly.
-    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(second), "f"(first));
-  } else {
-    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(second), "f"(first));
-  }
+  Raw<2 * sizeof(T)> bits;
+#define WAVEMM_NARROW(Type, opcode, kind) \
+  if constexpr (kSame<T, Type>) asm(opcode " %0, %1, %2;" : kind(bits) : "f"(second), "f"(first))
+  WAVEMM_NARROW(f16, "cvt.rn.f16x2.f32", "=r");
+  WAVEMM_NARROW(bf16, "cvt.rn.bf16x2.f32", "=r");
+  WAVEMM_NARROW(e4m3, "cvt.rn.satfinite.e4m3x2.f32", "=h");
+  WAVEMM_NARROW(e5m2, "cvt.rn.satfinite.e5m2x2.f32", "=h");
+#undef WAVEMM_NARROW
+  if constexpr (kOneOf<T, i8, u8>)
+    bits = bit_cast<u16>(Pair<T>{narrowed<T>(first), narrowed<T>(second)});
   return bits;
 }
 
@@ -34,7 +31,7 @@ struct Chunk {
 template <class Config>
 class Writer {
   using B = Block<Config>;
-  using Result = typename Config::Result;
+  using Result = typename B::Element;
 
  public:
   static constexpr int kSumsPerChunk = Chunk::kWords * 4 / sizeof(Result);
@@ -42,14 +39,21 @@ class Writer {
   WAVEMM_DEVICE Writer(const HopperArguments& args, u32 buffers)
       : args_(args), first_buffer_(buffers), buffer_(buffers) {}
 
-  WAVEMM_DEVICE static Chunk rounded(const f32* sums) {
+  /// `sums` hold the bits of the epilogue's values.
+  template <class Sum>
+  WAVEMM_DEVICE static Chunk rounded(const Sum* sums) {
     Chunk chunk;
 #pragma unroll
     for (int i = 0; i < Chunk::kWords; ++i) {
-      if constexpr (sizeof(Result) == 2) {
-        chunk.words[i] = narrow_pair<Result>(sums[2 * i], sums[2 * i + 1]);
+      const auto pair = [&](auto at) {
+        return narrow_pair<Result>(bit_cast<f32>(sums[2 * at]), bit_cast<f32>(sums[2 * at + 1]));
+      };
+      if constexpr (sizeof(Result) == 1) {
+        chunk.words[i] = pair(2 * i) | pair(2 * i + 1) << 16;
+      } else if constexpr (sizeof(Result) == 2) {
+        chunk.words[i] = pair(i);
       } else {
-        asm("mov.b32 %0, %1;" : "=r"(chunk.words[i]) : "f"(sums[i]));
+        asm("mov.b32 %0, %1;" : "=r"(chunk.words[i]) : "r"(bit_cast<u32>(sums[i])));
       }
     }
     return chunk;
@@ -66,7 +70,12 @@ class Writer {
   }
 
   WAVEMM_DEVICE void fill(const Chunk& chunk) const {
-    if constexpr (sizeof(Result) == 2) {
+    if constexpr (sizeof(Result) == 1) {
+#pragma unroll
+      for (int i = 0; i < 2 * Chunk::kWords; ++i) {
+        ptx::store_byte_pair(buffer_ + pair_offset<Result>(i), chunk.words[i / 2] >> i % 2 * 16);
+      }
+    } else if constexpr (sizeof(Result) == 2) {
       const u32 lane = threadIdx.x % 32;
       const u32 first = swizzled(lane % 16, lane / 16 * 16);
 #pragma unroll
@@ -107,7 +116,7 @@ class Writer {
     const Output& output = args_.output;
     const int rows = static_cast<int>(output.m) - static_cast<int>(at.row);
     // Three consumers have few registers each.
-    constexpr int kCols = B::kStripCols / 32, kRowsAtOnce = B::kConsumers == 3 ? 2 : 8;
+    constexpr int kCols = B::kStripCols / 32, kRowsAtOnce = B::kConsumers == 3 || kCols > 2 ? 2 : 8;
     const u32 lane = threadIdx.x % 32;
     const int cols = static_cast<int>(output.n) - static_cast<int>(at.col + lane);
     auto* target = output.d.at<Result>(at.batch, at.row, at.col + lane);

@@ -12,11 +12,13 @@ struct Nth {
 
 /// Every instruction between two mma.sync delays the second, so threads keep few pointers, and
 /// reach what they can by constant offsets.
-template <class Config, int kLines, bool kDenseK>
+template <class Side>
 class DirectLoader {
-  using T = typename Config::Input;
-  using From = Source<Config, kLines, kDenseK>;
-  static constexpr int kTileK = Config::kTileK, kRun = From::kRun, kRuns = From::kRuns;
+  using T = typename Side::Element;
+  using From = Source<Side>;
+  static constexpr bool kDenseK = Side::kDenseK;
+  static constexpr int kLines = Side::kLines;
+  static constexpr int kTileK = Side::kTileK, kRun = Side::kRun, kRuns = Side::kRuns;
   static constexpr int kLength = kDenseK ? kTileK : kLines;
 
  public:
@@ -66,7 +68,7 @@ class DirectLoader {
   /// Threads that read neighbours in memory: a cache line's worth, or more if rows are few.
   static constexpr int kRows = kLines * kTileK / kLength;
   static constexpr int kAcross =
-      smaller(kLength / kRun, From::kThreads / smaller(kRows, From::kThreads / 8));
+      smaller(kLength / kRun, Side::kThreads / smaller(kRows, Side::kThreads / 8));
   static constexpr int kRunsPerRow = kLength / kRun / kAcross;
 
   WAVEMM_DEVICE static constexpr coordinate at(int row, int along) {
@@ -74,11 +76,11 @@ class DirectLoader {
   }
   // A run starts at the sum of these two.
   WAVEMM_DEVICE static coordinate of_thread() {
-    return at(static_cast<int>(From::thread() / kAcross),
-              static_cast<int>(From::thread() % kAcross * kRun));
+    return at(static_cast<int>(Side::thread() / kAcross),
+              static_cast<int>(Side::thread() % kAcross * kRun));
   }
   WAVEMM_DEVICE static constexpr coordinate of_run(int i) {
-    return at(i / kRunsPerRow * (From::kThreads / kAcross), i % kRunsPerRow * kAcross * kRun);
+    return at(i / kRunsPerRow * (Side::kThreads / kAcross), i % kRunsPerRow * kAcross * kRun);
   }
 
   WAVEMM_DEVICE static BaseAndOffset place(int stage, int run) {

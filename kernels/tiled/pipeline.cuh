@@ -30,19 +30,17 @@ class Pipeline {
   }
 
  private:
-  using Input = typename Config::Input;
+  using SideA = Side<Config, false>;
+  using SideB = Side<Config, true>;
   using Operands = typename WaveTile<Config>::Operands;
   static constexpr int kTileM = Config::kTileM, kTileN = Config::kTileN, kTileK = Config::kTileK;
   static constexpr int kStages = Config::kStages, kSlices = WaveTile<Config>::kSlices;
-  static constexpr int kLineBytes = kTileK * sizeof(Input);
+  static constexpr int kLineBytes = kTileK * sizeof(typename SideA::Element);
   static constexpr int kAhead = kStages - 1;
   static constexpr bool kDirect = kStages > TiledShape::kMostStagesThroughRegisters;
 
-  template <int kLines, bool kDenseK>
-  using Loader = Either<kDirect, DirectLoader<Config, kLines, kDenseK>,
-                        RegisterLoader<Config, kLines, kDenseK>>;
-  using LoaderA = Loader<kTileM, Config::kDenseKA>;
-  using LoaderB = Loader<kTileN, Config::kDenseKB>;
+  using LoaderA = Either<kDirect, DirectLoader<SideA>, RegisterLoader<SideA>>;
+  using LoaderB = Either<kDirect, DirectLoader<SideB>, RegisterLoader<SideB>>;
 
   /// The next step is on its way to registers while this one is multiplied.
   WAVEMM_DEVICE void through_registers(WaveTile<Config>& sums) const {
@@ -55,8 +53,8 @@ class Pipeline {
     u32 next = first_ + (stagger_ < left ? stagger_ : 0);
     WAVEMM_UNROLL_BY(1)
     do {
-      a.put(at(a_in(stage)));
-      b.put(at(b_in(stage)));
+      a.put(at<SideA>(a_in(stage)));
+      b.put(at<SideB>(b_in(stage)));
       wave::synchronize_workgroup();
       if (left > 0) {
         a.fetch(next);
@@ -129,18 +127,21 @@ class Pipeline {
   // Offsets in shared memory.
   WAVEMM_DEVICE static int a_in(int stage) { return stage * (kTileM + kTileN) * kLineBytes; }
   WAVEMM_DEVICE static int b_in(int stage) { return a_in(stage) + kTileM * kLineBytes; }
-  WAVEMM_DEVICE static Input* at(int offset) {
-    return reinterpret_cast<Input*>(static_cast<char*>(wave::dynamic_shared_memory()) + offset);
+  template <class Of>
+  WAVEMM_DEVICE static auto* at(int offset) {
+    return reinterpret_cast<typename Of::Element*>(
+        static_cast<char*>(wave::dynamic_shared_memory()) + offset);
   }
 
   WAVEMM_DEVICE static Operands operands_of(int stage, int slice) {
     using StageA = typename LoaderA::template Stage<false>;
     using StageB = typename LoaderB::template Stage<true>;
-    return WaveTile<Config>::template load<StageA, StageB>(at(a_in(stage)), at(b_in(stage)), slice);
+    return WaveTile<Config>::template load<StageA, StageB>(at<SideA>(a_in(stage)),
+                                                           at<SideB>(b_in(stage)), slice);
   }
 
-  Source<Config, kTileM, Config::kDenseKA> a_;
-  Source<Config, kTileN, Config::kDenseKB> b_;
+  Source<SideA> a_;
+  Source<SideB> b_;
   u32 first_, last_, stagger_;
   int last_depth_;
 };

@@ -16,11 +16,13 @@ WAVEMM_DEVICE u32 halves(u32 first, u32 second, bool high) {
 
 /// Instructions want neighbours along k, so an operand that is dense the other way is transposed
 /// here, once for the block.
-template <class Config, int kLines, bool kDenseK>
+template <class Side>
 class RegisterLoader {
-  using T = typename Config::Input;
-  using From = Source<Config, kLines, kDenseK>;
-  static constexpr int kTileK = Config::kTileK, kRun = From::kRun, kRuns = From::kRuns;
+  using T = typename Side::Element;
+  using From = Source<Side>;
+  static constexpr bool kDenseK = Side::kDenseK;
+  static constexpr int kLines = Side::kLines;
+  static constexpr int kTileK = Side::kTileK, kRun = Side::kRun, kRuns = Side::kRuns;
 
  public:
   /// A step in shared memory, as lines x k, or as k x lines with kTurned.
@@ -36,15 +38,14 @@ class RegisterLoader {
     WAVEMM_UNROLL
     for (int i = 0; i < kRuns; ++i) {
       const bool exists = own.col + of_run(i).col < depth;
-      held_[i] = exists ? load_aligned<Bytes>(source_.run(step, own, of_run(i))) : Bytes{};
+      held_[i] = exists ? source_.load(step, own, of_run(i)) : Bytes{};
     }
   }
 
   WAVEMM_DEVICE void fetch(u32 step) {
     const coordinate own{of_thread().row + fresh_zero(), of_thread().col};
     WAVEMM_UNROLL
-    for (int i = 0; i < kRuns; ++i)
-      held_[i] = load_aligned<Bytes>(source_.run(step, own, of_run(i)));
+    for (int i = 0; i < kRuns; ++i) held_[i] = source_.load(step, own, of_run(i));
   }
 
   /// Stores the step that was fetched.
@@ -65,7 +66,7 @@ class RegisterLoader {
   }
 
  private:
-  using Bytes = Raw<kRun * sizeof(T)>;
+  using Bytes = typename Side::Bytes;
   /// Threads that read neighbours in memory. Those that transpose take a cache line's worth.
   static constexpr int kAcross =
       kDenseK ? kTileK / kRun : smaller<int>(kLines / kRun, 128 / sizeof(Bytes));
@@ -73,8 +74,8 @@ class RegisterLoader {
   // A run starts at the sum of these two.
   WAVEMM_DEVICE static coordinate of_thread() {
     constexpr int kGroups = kTileK / kRuns;
-    const auto along = static_cast<int>(From::thread() % kAcross * kRun);
-    const auto rest = static_cast<int>(From::thread() / kAcross);
+    const auto along = static_cast<int>(Side::thread() % kAcross * kRun);
+    const auto rest = static_cast<int>(Side::thread() / kAcross);
     if constexpr (kDenseK) {
       return {rest, along};
     } else {
@@ -82,7 +83,7 @@ class RegisterLoader {
     }
   }
   WAVEMM_DEVICE static constexpr coordinate of_run(int i) {
-    return kDenseK ? coordinate{i * (From::kThreads / kAcross), 0} : coordinate{0, i};
+    return kDenseK ? coordinate{i * (Side::kThreads / kAcross), 0} : coordinate{0, i};
   }
 
   /// One element from each of kWidth runs.

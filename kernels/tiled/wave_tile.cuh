@@ -10,6 +10,7 @@ namespace wavemm::kernels::tiled {
 template <class Config>
 class WaveTile {
   using Input = typename Config::Input;
+  using InputB = typename Config::InputB;
   using Sum = sum_t<Input>;
   static constexpr int kRows = Config::kTileM / Config::kWavesM;
   static constexpr int kCols = Config::kTileN / Config::kWavesN;
@@ -27,7 +28,7 @@ class WaveTile {
 
   struct Fragments {
     Fragment<wave::matrix_a, kDepth, Input> a[kBands];
-    Fragment<wave::matrix_b, kDepth, Input> b;
+    Fragment<wave::matrix_b, kDepth, InputB> b;
   };
   /// One slice of a step, as words: nvcc would carry 16-bit elements around a loop one by one.
   struct Operands {
@@ -40,7 +41,7 @@ class WaveTile {
   }
 
   template <class StageA, class StageB>
-  WAVEMM_DEVICE static Operands load(Input* a, Input* b, int slice) {
+  WAVEMM_DEVICE static Operands load(storage_t<Input>* a, storage_t<InputB>* b, int slice) {
     Fragments operands;
     const int zero = fresh_zero();
     StageB{b, zero, {0, origin().col}, {slice * kDepth, 0}}.load(operands.b);
@@ -57,7 +58,7 @@ class WaveTile {
       // As one product, each piece of B meets every band in turn, and is read from registers once.
       auto sums = bit_cast<Fragment<wave::accumulator, 1, typename Config::Sum, kRows>>(bands_);
       wave::mma_sync(sums, bit_cast<Fragment<wave::matrix_a, kDepth, Input, kRows>>(operands.a),
-                     bit_cast<Fragment<wave::matrix_b, kDepth, Input, kRows>>(operands.b), sums);
+                     bit_cast<Fragment<wave::matrix_b, kDepth, InputB, kRows>>(operands.b), sums);
       wave::detail::write(bands_, sums);
     } else {
       WAVEMM_UNROLL

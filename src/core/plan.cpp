@@ -29,6 +29,7 @@ constexpr std::array kFields{
     Field{"waves_n", &Plan::waves_n},
     Field{"fma", &Plan::fma},
     Field{"gather", &Plan::gather},
+    Field{"parts", &Plan::parts},
     Field{"cluster_m", &Plan::cluster_m},
     Field{"cluster_n", &Plan::cluster_n},
     Field{"band", &Plan::band},

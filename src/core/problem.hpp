@@ -14,9 +14,11 @@ struct Operand {
   std::int64_t row_stride = 0, col_stride = 0, batch_stride = 0;
   bool conjugate = false;  ///< Only for complex A and B.
   bool indirect = false;   ///< `data` holds the matrices' addresses, which batch_stride counts.
+  /// Of the first element. Only a back end sets this, for a part that no address could stand for.
+  std::int64_t offset = 0;
 
   [[nodiscard]] Operand transposed() const {
-    return {data, type, col_stride, row_stride, batch_stride, conjugate, indirect};
+    return {data, type, col_stride, row_stride, batch_stride, conjugate, indirect, offset};
   }
   bool operator==(const Operand&) const = default;
 };

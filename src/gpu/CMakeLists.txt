@@ -24,5 +24,6 @@ wavemm_add_part(gpu_sim
 add_dependencies(wavemm wavemm_sim)
 
 wavemm_add_part(gpu
-  kernel_spec.cpp lines.cpp planner.cpp program.cpp target.cpp tensor_maps.cpp
+  kernel_spec.cpp lines.cpp packing.cpp panels.cpp pass.cpp planner.cpp program.cpp recipe.cpp
+  target.cpp tensor_maps.cpp
   tiling.cpp hopper_cost.cpp hopper_plans.cpp tiled_cost.cpp tiled_plans.cpp)

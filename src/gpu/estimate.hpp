@@ -4,8 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gpu/kernel_spec.hpp"
-#include "gpu/lines.hpp"
+#include "gpu/recipe.hpp"
 #include "gpu/tiling.hpp"
 
 namespace wavemm::gpu {
@@ -17,7 +16,8 @@ double tiled_us(const Facts& facts, const Problem& problem, const Plan& plan);
 inline constexpr double kCyclesPerUs = 1800;
 inline constexpr double kSplitSectorSurcharge = 0.87;
 inline constexpr double kReduceStartUs = 1.6, kReduceShareOfDram = 0.7;
-inline constexpr double kPackStartUs = 2.4, kPackShareOfDram = 0.467;
+inline constexpr double kPackStartUs = 2.4, kPackShareOfDram = 0.934;
+inline constexpr double kIdleKernelUs = 2;  ///< For the one that follows a split into bf16.
 
 inline double real(std::int64_t value) { return static_cast<double>(value); }
 
@@ -35,11 +35,11 @@ class Estimate {
       : facts_(facts),
         problem_(problem),
         plan_(plan),
-        tiling_(facts, problem, plan),
-        d_(lines_of_result(problem, problem.d)),
+        recipe_(facts.target, problem, plan),
+        tiling_(facts, problem, plan, recipe_),
         blocks_(tiling_.cluster_m * tiling_.cluster_n),
         rows_inside_(real(problem.m) / real(tiling_.patches_m * tiling_.cluster_m)),
-        cols_inside_(real(problem.n) / real(tiling_.patches_n * tiling_.cluster_n)) {}
+        cols_inside_(real(recipe_.n) / real(tiling_.patches_n * tiling_.cluster_n)) {}
 
  protected:
   [[nodiscard]] double tile_elements() const { return real(plan_.tile_m) * plan_.tile_n; }
@@ -73,8 +73,8 @@ class Estimate {
 
   [[nodiscard]] double dram_bytes() const {
     constexpr double kMissRate = 0.6;  // Of a round's inputs, once A and B outgrow L2.
-    const double line_bytes = real(problem_.k) * bytes_of(problem_.a.type);
-    double inputs = real(problem_.m + problem_.n) * line_bytes;
+    const double line_bytes = real(recipe_.k) * recipe_.bytes();
+    double inputs = real(problem_.m + recipe_.n) * line_bytes;
     const double rounds = real(tiling_.patches_m * tiling_.patches_n) / real(tiling_.resident);
     if (inputs > facts_.usable_l2_bytes() && rounds > 1) {
       const double lines = real(tiling_.band) * plan_.tile_m * tiling_.cluster_m +
@@ -82,18 +82,22 @@ class Estimate {
       inputs = std::max(inputs, kMissRate * rounds * lines * line_bytes);
     }
     const double passes =
-        (problem_.reads_c() ? 2 : 1) + (d_.aligned_to(32) ? 0 : kSplitSectorSurcharge);
+        (problem_.reads_c() ? 2 : 1) + (recipe_.d.aligned_to(32) ? 0 : kSplitSectorSurcharge);
     return real(problem_.batches) *
            (inputs + passes * real(problem_.m * problem_.n) * bytes_of(problem_.d.type));
   }
 
   [[nodiscard]] double pack_us() const {
     double bytes = 0;
-    const Inputs inputs = inputs_of(problem_);
-    const std::array packed = packed_by(plan_, inputs);
-    for (std::size_t i = 0; i < inputs.size(); ++i)
-      bytes += packed[i] ? real(inputs[i].packed_bytes()) : 0;
-    return bytes == 0 ? 0 : kPackStartUs + bytes / (kPackShareOfDram * dram_bytes_per_us());
+    for (std::size_t i = 0; i < recipe_.packed.size(); ++i) {
+      if (!recipe_.packed[i]) continue;
+      const Lines& from = recipe_.given[i];
+      bytes += real(recipe_.read[i].bytes()) +
+               real(from.length) * real(from.count * from.batches) * bits_of(from.operand.type) / 8;
+    }
+    if (bytes == 0) return 0;
+    return kPackStartUs + (recipe_.planes > 1 ? kIdleKernelUs : 0) +
+           bytes / (kPackShareOfDram * dram_bytes_per_us());
   }
 
   [[nodiscard]] double reduce_us() const {
@@ -101,15 +105,15 @@ class Estimate {
         tiling_.streams > 0 ? tiling_.streams + tiling_.cut() : tiling_.partial_jobs();
     const double sums = real(parts) * blocks_ * rows_inside_ * cols_inside_;
     return sums == 0 ? 0
-                     : kReduceStartUs + sums * bytes_of(wide_sum_of(problem_.a.type)) /
+                     : kReduceStartUs + sums * bytes_of(recipe_.sum()) /
                                             (kReduceShareOfDram * dram_bytes_per_us());
   }
 
   const Facts& facts_;
   const Problem& problem_;
   const Plan& plan_;
+  Recipe recipe_;
   Tiling tiling_;
-  Lines d_;
   double blocks_;                     ///< In a cluster.
   double rows_inside_, cols_inside_;  ///< Of the average tile.
 };

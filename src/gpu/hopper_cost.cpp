@@ -1,11 +1,12 @@
 // Rates that are not the hardware's own were fitted to H100 timings of many plans on 580 random
 // problems. They are in cycles of one multiprocessor, unless named otherwise. A row is 128 bytes.
 #include "gpu/estimate.hpp"
+#include "gpu/hopper_plans.hpp"
 
 namespace wavemm::gpu {
 namespace {
 
-constexpr double kMultiplyAddsPerCycle = 2048;
+constexpr double kPerPromotion = 100, kPerPromotedColumn = 0.6;
 
 constexpr double kLoadLatency = 800;
 constexpr double kIssuePerRow = 1.1, kIssuePerStraddlingRow = 3.5;
@@ -20,11 +21,10 @@ constexpr double kPartialPerElement = 0.16, kLoadPerElementOfC = 0.01;
 
 constexpr double kHopperStartUs = 1.4, kClusterStartUs = 0.07;
 
-/// What one block's loads of A or B cost at each step.
+/// What one block's loads of A or B cost at each stage.
 struct Feed {
   /// `readers` clusters need each tile at once, and `peers` blocks of each.
-  Feed(const Lines& given, std::int64_t extent, int tile, int peers, double readers) {
-    const Lines lines = given.mappable() ? given : given.packed(nullptr);
+  Feed(const Lines& lines, std::int64_t extent, int tile, int peers, double readers) {
     const bool straddles = !lines.aligned_to(128);
     rows = real(std::min<std::int64_t>(lines.along_k ? extent : round_up(extent, 64), tile));
     issued_rows = rows / peers;
@@ -44,8 +44,8 @@ class HopperEstimate : public Estimate {
   using Estimate::Estimate;
 
   [[nodiscard]] double total_us() const {
-    const Feed a(lines_of_a(problem_), problem_.m, plan_.tile_m, plan_.cluster_n, patches_across());
-    const Feed b(lines_of_b(problem_), problem_.n, plan_.tile_n, plan_.cluster_m, patches_down());
+    const Feed a(recipe_.read[0], problem_.m, plan_.tile_m, plan_.cluster_n, patches_across());
+    const Feed b(recipe_.read[1], recipe_.n, plan_.tile_n, plan_.cluster_m, patches_down());
     const double main_us = rounds_us([&](std::int64_t jobs, double steps, bool cut) {
       const double active = real(std::min(jobs, tiling_.resident)) * blocks_;
       return real(ceil_div(jobs, tiling_.resident)) * job_cycles(a, b, steps, active, cut);
@@ -58,25 +58,35 @@ class HopperEstimate : public Estimate {
 
  private:
   [[nodiscard]] double mma_step() const {
-    return tile_elements() * plan_.tile_k / kMultiplyAddsPerCycle;
+    const int terms_per_plane = recipe_.planes > 1 ? 2 : 1;
+    return tile_elements() * plan_.tile_k * terms_per_plane / facts_.target.matrix_rate(recipe_.a);
+  }
+  /// A warpgroup that promotes leaves the matrix units to the other, if there is one.
+  [[nodiscard]] double step_of_one_warpgroup() const {
+    if (!hopper_promotes(problem_, plan_)) return 0;
+    return mma_step() * 64 / plan_.tile_m + (plan_.tile_n > 192 ? 2 : 1) * kPerPromotion +
+           kPerPromotedColumn * plan_.tile_n;
   }
   /// The size of D's elements, relative to the 16-bit ones of the fit.
-  [[nodiscard]] double width() const { return bytes_of(problem_.d.type) / 2.0; }
+  [[nodiscard]] double width() const { return bytes_of(recipe_.d.operand.type) / 2.0; }
 
   [[nodiscard]] double job_cycles(const Feed& a, const Feed& b, double steps, double active,
                                   bool cut) const {
-    const double step = overlapped(
-        mma_step(), a.issue_cycles + b.issue_cycles, kLandingPerRow * (a.rows + b.rows),
-        (a.l2_rows + b.l2_rows) * active / kL2RowsPerCycle, kLoadLatency / (plan_.stages - 1));
+    const double planes = recipe_.planes;
+    const double step =
+        overlapped(mma_step(), step_of_one_warpgroup(), planes * (a.issue_cycles + b.issue_cycles),
+                   planes * kLandingPerRow * (a.rows + b.rows),
+                   planes * (a.l2_rows + b.l2_rows) * active / kL2RowsPerCycle,
+                   planes * kLoadLatency / (plan_.stages - planes));
     const double multiply = steps * step + (plan_.tile_m > 128 ? kPerJobOfThreeConsumers : kPerJob);
     if (cut) return multiply + kPartialPerElement * rows_inside_ * plan_.tile_n;
 
-    const double past_k = real(tiling_.steps) - real(problem_.k) / plan_.tile_k;
+    const double past_k = real(tiling_.steps) - real(recipe_.k) / plan_.tile_k;
     const double zero_fill = kZeroFillPerRow * past_k * (a.issued_rows + b.issued_rows) * active /
                              facts_.multiprocessors;
     const double load_c = problem_.reads_c() ? kLoadPerElementOfC * tile_elements() * width() : 0;
     const double store = rows_inside_ * cols_inside_ *
-                         (d_.mappable() ? kStorePerElement * width() : kLaneStorePerElement);
+                         (recipe_.d.mappable() ? kStorePerElement * width() : kLaneStorePerElement);
     return overlapped(multiply + zero_fill + load_c, store);
   }
 
@@ -87,7 +97,8 @@ class HopperEstimate : public Estimate {
                         (facts_.multiprocessors * kCyclesPerUs * us);
     const double rows = real(plan_.tile_m) / plan_.cluster_n + real(plan_.tile_n) / plan_.cluster_m;
     return 1 + busy * busy *
-                   (kBase + kPerRowPerCycle * rows / mma_step() + kPerReadOfA * 256 / plan_.tile_n);
+                   (kBase + kPerRowPerCycle * recipe_.planes * rows / mma_step() +
+                    kPerReadOfA * 256 / plan_.tile_n);
   }
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "gpu/lines.hpp"
+#include "gpu/recipe.hpp"
 #include "kernels/arguments.hpp"
 
 namespace wavemm::gpu {
@@ -16,42 +16,62 @@ constexpr std::array<Tile, 3> kClusters{{{1, 1}, {2, 1}, {1, 2}}};
 // The copy engine's coordinates are signed 32-bit numbers.
 constexpr std::int64_t kMaxExtent = (std::int64_t{1} << 31) - 1024;
 
+bool splits(const Problem& problem) {
+  return real_type_of(problem.a.type) == Type::f32 && problem.math != Math::tf32;
+}
+
 /// Empty if the hopper kernel can take the problem.
 std::string_view obstacle_to_hopper(const Facts& facts, const Problem& problem) {
   if (!facts.target.is_hopper()) return "the GPU is not sm_90";
-  if (bytes_of(problem.a.type) != 2) return "A and B are not f16 or bf16";
+  if (real_type_of(problem.a.type) == Type::f64) return "A and B have 64-bit numbers";
+  if (problem.math == Math::plain) return "math is WAVEMM_MATH_PLAIN";
   if (problem.k == 0) return "k or alpha is 0";
-  if (std::max({problem.m, problem.n, problem.k, problem.batches}) > kMaxExtent) {
+  if (splits(problem) && problem.k < kLeastDepthToSplit) return "k is too short to split f32";
+  const Product product(facts.target, problem, {.kernel = Kernel::hopper});
+  if (std::max({problem.m, product.n, product.k, problem.batches}) > kMaxExtent) {
     return "a size is near or past 2^31";
   }
-  for (const Lines& input : inputs_of(problem)) {
-    if (input.operand.data != nullptr && !input.mappable() && !input.can_be_packed()) {
-      return "an unaligned operand is past 32 GiB";
-    }
+  if (is_complex(problem.d.type) && lines_of_result(problem, problem.d).operand.col_stride != 1) {
+    return "D is complex and dense in neither dimension";
   }
   return {};
 }
 
-Plan hopper_plan(Tile tile, Tile cluster) {
-  return {.kernel = Kernel::hopper,
-          .tile_m = tile.m,
-          .tile_n = tile.n,
-          .tile_k = HopperShape::kStep,
-          .stages = HopperShape{tile.m, tile.n}.max_stages(),
-          .cluster_m = cluster.m,
-          .cluster_n = cluster.n};
+Plan hopper_plan(const Facts& facts, const Problem& problem, Tile tile, Tile cluster) {
+  Plan plan{.kernel = Kernel::hopper,
+            .tile_m = tile.m,
+            .tile_n = tile.n,
+            .stages = HopperShape{tile.m, tile.n}.max_stages(),
+            .parts = splits(problem) ? 3 : 0,
+            .cluster_m = cluster.m,
+            .cluster_n = cluster.n};
+  const Product product(facts.target, problem, plan);
+  plan.tile_k = HopperShape::kRowBytes / product.bytes() * product.planes;
+  return plan;
+}
+
+/// Two steps, so that one loads while the other is multiplied.
+int least_stages(const Plan& plan) { return 2 * std::max(plan.parts, 1); }
+
+bool has_tile(const Problem& problem, const Plan& plan) {
+  // A step's sums take registers that three consumers lack, and D leaves in whole swizzled rows.
+  return plan.stages >= least_stages(plan) &&
+         !(hopper_promotes(problem, plan) && plan.tile_m > 128) &&
+         plan.tile_n * bytes_of(problem.d.type) % HopperShape::kRowBytes == 0;
 }
 
 }  // namespace
 
 std::vector<Plan> hopper_plans(const Facts& facts, const Problem& problem) {
   if (!obstacle_to_hopper(facts, problem).empty()) return {};
+  const std::int64_t n = lines_of_result(problem, problem.d).length;
   std::vector<Plan> plans;
   for (const Tile tile : kHopperTiles) {
     for (const Tile cluster : kClusters) {
       const bool has_idle_block =
-          (cluster.m > 1 && problem.m <= tile.m) || (cluster.n > 1 && problem.n <= tile.n);
-      if (!has_idle_block) plans.push_back(hopper_plan(tile, cluster));
+          (cluster.m > 1 && problem.m <= tile.m) || (cluster.n > 1 && n <= tile.n);
+      const Plan plan = hopper_plan(facts, problem, tile, cluster);
+      if (!has_idle_block && has_tile(problem, plan)) plans.push_back(plan);
     }
   }
   return plans;
@@ -66,9 +86,11 @@ Plan checked_hopper_plan(const Facts& facts, const Problem& problem, const Plan&
                   tile.n);
   require_of_plan(std::ranges::count(kClusters, cluster) > 0, "hopper has no {}x{} cluster",
                   cluster.m, cluster.n);
-  Plan base = hopper_plan(tile, cluster);
-  require_of_plan(plan.stages >= 2 && plan.stages <= base.stages,
-                  "stages must be 2 to {} for this tile", base.stages);
+  Plan base = hopper_plan(facts, problem, tile, cluster);
+  require_of_plan(has_tile(problem, base), "hopper has no {}x{} tile for these types", tile.m,
+                  tile.n);
+  require_of_plan(plan.stages >= least_stages(base) && plan.stages <= base.stages,
+                  "stages must be {} to {} for this tile", least_stages(base), base.stages);
   base.stages = plan.stages;
   return base;
 }

@@ -19,6 +19,11 @@ struct Tile {
 inline constexpr std::array<Tile, 7> kHopperTiles{
     {{128, 256}, {192, 192}, {128, 192}, {128, 128}, {64, 192}, {64, 128}, {64, 64}}};
 
+/// Whether the kernel moves its sums out of the matrix unit after each step, and adds them in f32.
+inline bool hopper_promotes(const Problem& problem, const Plan& plan) {
+  return plan.parts != 0 || (is_fp8(problem.a.type) && problem.math != Math::fast_sums);
+}
+
 /// None if the kernel does not apply.
 std::vector<Plan> hopper_plans(const Facts& facts, const Problem& problem);
 

@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "gpu/recipe.hpp"
+
 namespace wavemm::gpu {
 namespace {
 
@@ -22,14 +24,22 @@ constexpr std::array<Names, 5> kNames{{{"hopper", "Hopper"},
 
 std::string KernelSpec::name() const {
   std::string text = fmt::format("wavemm_{}", kNames[static_cast<int>(kind)].file);
-  if (kind == Kind::pack) return text;
-  if (kind != Kind::reduce) text += fmt::format("_{}", name_of(input));
-  text += fmt::format("_{}", name_of(kind == Kind::hopper ? result : sum));
-  if (kind == Kind::reduce || kind == Kind::self_check) return text;
+  const auto add = [&](Type type) { text += fmt::format("_{}", name_of(type)); };
+  if (given_a != input || given_b != input_b) {
+    text += fmt::format("_{}_{}_as", name_of(given_a), name_of(given_b));
+  }
+  if (kind != Kind::reduce) add(input);
+  if (input_b != input) add(input_b);
+  if (planes > 1) text += fmt::format("x{}", planes);
+  const bool by_result = kind == Kind::hopper || kind == Kind::pack;
+  if (!by_result) add(sum);
+  if (by_result || (result != wide_sum_of(sum) && kind != Kind::self_check)) add(result);
+  if (tile_m == 0) return text;
   text += fmt::format("_{}x{}", tile_m, tile_n);
   if (kind == Kind::tiled) text += fmt::format("x{}_w{}x{}_s{}", tile_k, waves_m, waves_n, stages);
-  return text + fmt::format("_{}{}{}{}", dense_k_a ? 'k' : 'm', dense_k_b ? 'k' : 'n',
-                            fma ? "_fma" : "", gathers ? "_gather" : "");
+  return text + fmt::format("_{}{}{}{}{}", dense_k_a ? 'k' : 'm', dense_k_b ? 'k' : 'n',
+                            fma ? "_fma" : "", gathers ? "_gather" : "",
+                            promotes ? "_promote" : "");
 }
 
 std::string KernelSpec::source() const {
@@ -40,33 +50,42 @@ std::string KernelSpec::source() const {
 using namespace wavemm::kernels;
 struct Config {{
   using Input = {input};
+  using InputB = {input_b};
+  using GivenA = {given_a};
+  using GivenB = {given_b};
   using Sum = {sum};
   using Result = {result};
   static constexpr bool kDenseKA = {dense_k_a}, kDenseKB = {dense_k_b}, kGathers = {gathers};
   static constexpr int kTileM = {tile_m}, kTileN = {tile_n}, kTileK = {tile_k};
   static constexpr int kWavesM = {waves_m}, kWavesN = {waves_n}, kStages = {stages};
+  static constexpr int kPlanes = {planes};
+  static constexpr bool kPromotes = {promotes};
 }};
 WAVEMM_ENTRY({name}, {type}<Config>, {blocks})
 )",
       fmt::arg("defines", fma ? "#define WAVEMM_WAVE_FMA\n" : ""), fmt::arg("file", file),
       fmt::arg("type", type), fmt::arg("name", name()), fmt::arg("input", name_of(input)),
-      fmt::arg("sum", name_of(sum)), fmt::arg("result", name_of(result)),
-      fmt::arg("dense_k_a", dense_k_a), fmt::arg("dense_k_b", dense_k_b),
-      fmt::arg("gathers", gathers), fmt::arg("tile_m", tile_m), fmt::arg("tile_n", tile_n),
-      fmt::arg("tile_k", tile_k), fmt::arg("waves_m", waves_m), fmt::arg("waves_n", waves_n),
-      fmt::arg("stages", stages), fmt::arg("blocks", blocks_per_unit));
+      fmt::arg("input_b", name_of(input_b)), fmt::arg("given_a", name_of(given_a)),
+      fmt::arg("given_b", name_of(given_b)), fmt::arg("planes", planes),
+      fmt::arg("promotes", promotes), fmt::arg("sum", name_of(sum)),
+      fmt::arg("result", name_of(result)), fmt::arg("dense_k_a", dense_k_a),
+      fmt::arg("dense_k_b", dense_k_b), fmt::arg("gathers", gathers), fmt::arg("tile_m", tile_m),
+      fmt::arg("tile_n", tile_n), fmt::arg("tile_k", tile_k), fmt::arg("waves_m", waves_m),
+      fmt::arg("waves_n", waves_n), fmt::arg("stages", stages),
+      fmt::arg("blocks", blocks_per_unit));
 }
 
-Type sum_of(const Target& target, const Problem& problem) {
-  const Type input = problem.a.type;
-  return problem.narrow_sums && target.sums_in(input) ? input : wide_sum_of(input);
+Type sum_of(const Target& target, const Problem& problem, Type multiplied) {
+  return problem.narrow_sums && target.sums_in(multiplied) ? multiplied : wide_sum_of(multiplied);
 }
 
 std::optional<KernelSpec> self_check_kernel(const Target& target, const Problem& problem) {
-  if (!target.has_matrix_unit(problem.a.type)) return std::nullopt;
-  return KernelSpec{.kind = KernelSpec::Kind::self_check,
-                    .input = problem.a.type,
-                    .sum = sum_of(target, problem)};
+  const Type multiplied = Product(target, problem, {.kernel = Kernel::tiled}).a;
+  if (!target.has_matrix_unit(multiplied)) return std::nullopt;
+  // Its inputs have signs.
+  const Type input = multiplied == Type::u8 ? Type::i8 : multiplied;
+  return KernelSpec{
+      .kind = KernelSpec::Kind::self_check, .input = input, .sum = sum_of(target, problem, input)};
 }
 
 }  // namespace wavemm::gpu

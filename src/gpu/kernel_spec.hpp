@@ -17,14 +17,18 @@ struct KernelSpec {
   enum class Kind : std::uint8_t { hopper, tiled, pack, reduce, self_check };
 
   Kind kind = Kind::pack;
-  Type input = Type::f32, sum = Type::f32;
-  Type result = Type::f32;  ///< Only for hopper. The others learn it when they run.
+  Type input = Type::f32, input_b = input;  ///< What is multiplied.
+  Type given_a = input, given_b = input_b;  ///< What a kernel that converts reads.
+  Type sum = Type::f32;
+  Type result = Type::f32;  ///< D's type for hopper and pack, and else its result_class_of().
+  int planes = 1;           ///< See Product.
   bool dense_k_a = false, dense_k_b = false;
   int tile_m = 0, tile_n = 0, tile_k = 0;
   int waves_m = 0, waves_n = 0;
   int stages = 0;
   int blocks_per_unit = 1;  ///< NVIDIA's compiler leaves registers for so many.
   bool fma = false, gathers = false;
+  bool promotes = false;  ///< See hopper_promotes().
 
   auto operator<=>(const KernelSpec&) const = default;
 
@@ -36,6 +40,7 @@ struct KernelSpec {
       return kernels::TiledShape{tile_m, tile_n, tile_k, waves_m, waves_n, stages}.shared_bytes(
           bytes_of(input));
     }
+    if (kind == Kind::pack) return kernels::PackArguments::kSharedBytes;
     return kind == Kind::reduce
                ? ReduceArguments::kThreads * ReduceArguments::kWidth * bytes_of(sum)
                : 0;
@@ -47,7 +52,7 @@ struct KernelSpec {
 };
 
 /// The type of the matrix instruction's sums.
-Type sum_of(const Target& target, const Problem& problem);
+Type sum_of(const Target& target, const Problem& problem, Type multiplied);
 
 /// Tries the matrix instruction that the problem would use, if any. See kernels/self_check.cuh.
 std::optional<KernelSpec> self_check_kernel(const Target& target, const Problem& problem);

@@ -1,14 +1,14 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 
-#include "core/plan.hpp"
 #include "core/problem.hpp"
+#include "kernels/common.hpp"
 
 namespace wavemm::gpu {
 
-/// An operand as a kernel's loads see it: lines that run along one of its dimensions.
+/// An operand as a kernel's loads see it: lines of real numbers that run along one of its
+/// dimensions. For a complex one, see kernels::Strided.
 struct Lines {
   Operand operand;  ///< Turned so that a line is a row.
   std::int64_t length, count, batches;
@@ -22,23 +22,23 @@ struct Lines {
     return count == 1 || operand.row_stride * bytes_of(operand.type) % bytes == 0;
   }
 
-  /// The layout of a mappable copy at `data`.
-  [[nodiscard]] Lines packed(void* data) const;
-  [[nodiscard]] std::int64_t packed_bytes() const;
-  /// The pack kernel counts its 16-byte pieces in 31 bits.
-  [[nodiscard]] bool can_be_packed() const { return packed_bytes() / 16 <= (1LL << 31) - 1024; }
+  /// Whether neighbouring lines are closer than the neighbours in one.
+  [[nodiscard]] bool denser_across() const;
+
+  /// The layout of a mappable copy, with lines of this type and length. It has no data yet.
+  [[nodiscard]] Lines packed(Type type, std::int64_t new_length) const;
+  /// Of such a copy.
+  [[nodiscard]] std::int64_t bytes() const {
+    return operand.row_stride * count * batches * bytes_of(operand.type);
+  }
 };
 
-// A's and B's lines run along their denser dimension, and C's and D's along n.
-Lines lines_of_a(const Problem& problem);
-Lines lines_of_b(const Problem& problem);
+/// A's and B's lines run along their denser dimension, unless they must run along k.
+Lines lines_of_a(const Problem& problem, bool along_k = false);
+Lines lines_of_b(const Problem& problem, bool along_k = false);
+/// C's and D's run along n.
 Lines lines_of_result(const Problem& problem, const Operand& c_or_d);
 
-/// A, B and C.
-using Inputs = std::array<Lines, 3>;
-Inputs inputs_of(const Problem& problem);
-
-/// Which of them the plan's kernel reads from a packed copy.
-std::array<bool, 3> packed_by(const Plan& plan, const Inputs& inputs);
+kernels::Strided strided(const Operand& operand);
 
 }  // namespace wavemm::gpu

@@ -6,7 +6,7 @@
 #include "core/error.hpp"
 #include "gpu/estimate.hpp"
 #include "gpu/hopper_plans.hpp"
-#include "gpu/lines.hpp"
+#include "gpu/panels.hpp"
 #include "gpu/tiled_plans.hpp"
 #include "gpu/tiling.hpp"
 #include "kernels/arguments.hpp"
@@ -17,9 +17,21 @@ namespace {
 constexpr int kMaxSplit = 1024, kMaxStreams = 4096, kMaxStagger = 64;
 constexpr int kMinStepsPerSlice = 4;
 
+/// What the planner needs of a kernel that multiplies.
+struct Multiplier {
+  Kernel kernel;
+  std::vector<Plan> (*shapes)(const Facts&, const Problem&);
+  Plan (*checked_shape)(const Facts&, const Problem&, const Plan&);
+  double (*microseconds)(const Facts&, const Problem&, const Plan&);
+};
+
+constexpr std::array kMultipliers{
+    Multiplier{Kernel::hopper, hopper_plans, checked_hopper_plan, hopper_us},
+    Multiplier{Kernel::tiled, tiled_plans, checked_tiled_plan, tiled_us}};
+
 int best_band(const Facts& facts, const Problem& problem, const Plan& plan, const Tiling& tiling) {
-  const double input_bytes = static_cast<double>(problem.m + problem.n) *
-                             static_cast<double>(problem.k) * bytes_of(problem.a.type);
+  const Product product(facts.target, problem, plan);
+  const double input_bytes = real(problem.m + product.n) * real(product.k) * product.bytes();
   const std::int64_t sharing_l2 = std::max<std::int64_t>(tiling.resident / tiling.chiplets, 1);
   if (tiling.patches_m * tiling.patches_n <= sharing_l2 || input_bytes <= facts.usable_l2_bytes()) {
     // DRAM is read once in any order. Neighbouring multiprocessors merge their requests to L2, so
@@ -36,11 +48,13 @@ int best_band(const Facts& facts, const Problem& problem, const Plan& plan, cons
 }
 
 /// On AMD, rows of k this far apart are reported to meet in the cache.
-bool rows_alias(const Facts& facts, const Problem& problem) {
+bool rows_alias(const Facts& facts, const Problem& problem, const Plan& plan) {
+  if (facts.target.is_nvidia()) return false;
+  const Recipe recipe(facts.target, problem, plan);
   const auto alias = [](const Lines& lines) {
     return lines.along_k && lines.count > 1 && lines.aligned_to(2048);
   };
-  return !facts.target.is_nvidia() && (alias(lines_of_a(problem)) || alias(lines_of_b(problem)));
+  return alias(recipe.read[0]) || alias(recipe.read[1]);
 }
 
 /// Adds `plan` whole, with the splits that would just fill one, two or three last rounds, and with
@@ -51,7 +65,7 @@ void add_variants(std::vector<Plan>& plans, const Facts& facts, const Problem& p
   if (!tiling.countable()) return;
   plan.band = best_band(facts, problem, plan, tiling);
   plans.push_back(plan);
-  if (plan.gather == 0 && rows_alias(facts, problem)) {
+  if (plan.gather == 0 && rows_alias(facts, problem, plan)) {
     plans.push_back(plan);
     plans.back().stagger = 2;
   }
@@ -83,29 +97,37 @@ void add_variants(std::vector<Plan>& plans, const Facts& facts, const Problem& p
 }  // namespace
 
 std::vector<Plan> ranked_plans(const Facts& facts, const Problem& problem) {
-  std::vector<Plan> plans;
-  for (const auto plans_of : {hopper_plans, tiled_plans}) {
-    for (const Plan& plan : plans_of(facts, problem)) add_variants(plans, facts, problem, plan);
+  std::vector<std::pair<double, Plan>> timed;
+  bool one_without_scratch = false;
+  for (const Multiplier& multiplier : kMultipliers) {
+    for (const Plan& shape : multiplier.shapes(facts, problem)) {
+      const Panels panels(facts.target, problem, shape);
+      if (!panels.fit()) continue;
+      const Problem panel = panels.at(0);
+      std::vector<Plan> variants;
+      add_variants(variants, facts, panel, shape);
+      for (const Plan& plan : variants) {
+        timed.emplace_back(real(panels.count()) * multiplier.microseconds(facts, panel, plan),
+                           plan);
+        one_without_scratch |= plan.gather != 0;
+      }
+    }
   }
-  if (plans.empty() || plans.back().gather == 0) {
+  if (!one_without_scratch) {
     fail(WAVEMM_UNSUPPORTED, "a GPU takes at most 2^31 tiles of 64x64 in d, and k up to 2^35");
   }
 
-  std::vector<std::pair<double, Plan>> timed;
-  timed.reserve(plans.size());
-  for (const Plan& plan : plans) {
-    timed.emplace_back((plan.kernel == Kernel::tiled ? tiled_us : hopper_us)(facts, problem, plan),
-                       plan);
-  }
   std::ranges::stable_sort(timed, {}, &std::pair<double, Plan>::first);
+  std::vector<Plan> plans(timed.size());
   std::ranges::transform(timed, plans.begin(), &std::pair<double, Plan>::second);
   return plans;
 }
 
 void check_plan(const Facts& facts, const Problem& problem, const Plan& plan) {
   const bool tiled = plan.kernel == Kernel::tiled;
-  require_of_plan(tiled || plan.kernel == Kernel::hopper, "a GPU's kernels are hopper and tiled");
-  Plan expected = (tiled ? checked_tiled_plan : checked_hopper_plan)(facts, problem, plan);
+  const auto* multiplier = std::ranges::find(kMultipliers, plan.kernel, &Multiplier::kernel);
+  require_of_plan(multiplier != kMultipliers.end(), "a GPU's kernels are hopper and tiled");
+  Plan expected = multiplier->checked_shape(facts, problem, plan);
   require_of_plan(plan.band >= 1, "band is missing");
   require_of_plan(plan.split_k >= 1 && plan.split_k <= kMaxSplit, "split_k must be 1 to {}",
                   kMaxSplit);
@@ -121,7 +143,10 @@ void check_plan(const Facts& facts, const Problem& problem, const Plan& plan) {
   }
   require_of_plan(plan == expected, "a field does not suit this kernel; the nearest plan is '{}'",
                   to_string(expected));
-  require_of_plan(Tiling(facts, problem, plan).countable(),
+  const Panels panels(facts.target, problem, plan);
+  require_of_plan(panels.fit(), "k is too long for packed copies to fit in {} MiB",
+                  kMaxPackedBytes >> 20);
+  require_of_plan(Tiling(facts, panels.at(0), plan).countable(),
                   "it would make more than 2^31 jobs or steps");
 }
 

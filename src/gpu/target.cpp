@@ -89,7 +89,21 @@ Target Target::parse(std::string_view text) {
 bool Target::has_matrix_unit(Type type) const {
   if (type == Type::f32) return family == Family::cdna;
   if (type == Type::f64) return is_nvidia() || (family == Family::cdna && number != 0x908);
+  if (type == Type::tf32) return is_nvidia() || (family == Family::cdna && number == 0x942);
+  if (type == Type::u8) return is_nvidia() || is_rdna();
+  if (is_fp8(type)) {
+    return is_nvidia() ? number >= 89
+                       : family == Family::rdna4 || (family == Family::cdna && number == 0x950);
+  }
   return family != Family::plain;
+}
+
+int Target::matrix_rate(Type type) const {
+  if (type == Type::f32) return f32_rate;
+  if (type == Type::f64) return f64_rate;
+  const bool bytes_gain_nothing =
+      family == Family::rdna3 || (family == Family::cdna && number < 0x942);
+  return bytes_of(type) == 1 && bytes_gain_nothing ? half_rate : half_rate * 2 / bytes_of(type);
 }
 
 bool Target::sums_in(Type type) const {

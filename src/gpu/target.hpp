@@ -32,6 +32,8 @@ struct Target {
 
   /// Whether the fragment API has a matrix instruction for the type here.
   [[nodiscard]] bool has_matrix_unit(Type type) const;
+  /// A unit's multiply-adds in a cycle, with that instruction.
+  [[nodiscard]] int matrix_rate(Type type) const;
   /// Whether one of those can also keep its sums in that type.
   [[nodiscard]] bool sums_in(Type type) const;
 

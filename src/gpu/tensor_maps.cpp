@@ -12,6 +12,13 @@ using kernels::u32;
 
 u32 batch_mask(const Lines& lines) { return lines.batches == 1 ? 0 : ~0U; }
 
+int element_of(Type type) {
+  if (type == Type::tf32)
+    return cuda::kTensorTf32;  // This rounds, where the matrix unit would cut.
+  const int bytes = bytes_of(type);
+  return bytes == 1 ? cuda::kTensorUint8 : bytes == 2 ? cuda::kTensorUint16 : cuda::kTensorUint32;
+}
+
 /// A map whose box is `box_rows` swizzled rows of shared memory.
 void encode(kernels::TensorMap& map, const Lines& lines, u32 box_rows,
             int promotion = cuda::kTensorPromote128) {
@@ -22,10 +29,10 @@ void encode(kernels::TensorMap& map, const Lines& lines, u32 box_rows,
                            wide(lines.batches == 1 ? 16 : lines.operand.batch_stride * bytes)};
   const std::array box{static_cast<u32>(HopperShape::kRowBytes / bytes), box_rows, 1U};
   const std::array element_strides{1U, 1U, 1U};
-  cuda::check(cuda::api().encode_tensor_map(
-                  &map, bytes == 2 ? cuda::kTensorUint16 : cuda::kTensorUint32, sizes.size(),
-                  lines.operand.data, sizes.data(), strides.data(), box.data(),
-                  element_strides.data(), 0, cuda::kTensorSwizzle128, promotion, 0),
+  cuda::check(cuda::api().encode_tensor_map(&map, element_of(lines.operand.type), sizes.size(),
+                                            lines.operand.data, sizes.data(), strides.data(),
+                                            box.data(), element_strides.data(), 0,
+                                            cuda::kTensorSwizzle128, promotion, 0),
               "describe an operand to the copy engine");
 }
 
@@ -52,8 +59,9 @@ u32 mapped_cols(const Lines& d) {
 }  // namespace
 
 kernels::HopperArguments map_operands(const HopperOperands& operands, const Plan& plan,
-                                      const Tiling& tiling) {
-  const auto& [a, b, c, d] = operands;
+                                      const Tiling& tiling, Type multiplied) {
+  auto [a, b, c, d] = operands;
+  a.operand.type = b.operand.type = multiplied;
   kernels::HopperArguments arguments{.a_batch_mask = batch_mask(a),
                                      .b_batch_mask = batch_mask(b),
                                      .c_batch_mask = batch_mask(c),

@@ -14,6 +14,6 @@ struct HopperOperands {
 
 /// Describes the operands to the copy engine: every argument but the schedule and the output.
 kernels::HopperArguments map_operands(const HopperOperands& operands, const Plan& plan,
-                                      const Tiling& tiling);
+                                      const Tiling& tiling, Type multiplied);
 
 }  // namespace wavemm::gpu

@@ -41,7 +41,7 @@ class TiledEstimate : public Estimate {
 
   [[nodiscard]] double step_throughput() const {
     const Target& target = facts_.target;
-    const int bytes = bytes_of(problem_.a.type);
+    const int bytes = recipe_.bytes();
     const double loaded = real(plan_.tile_m + plan_.tile_n) * plan_.tile_k;
     const double read_by_waves =
         real(plan_.tile_m * plan_.waves_n + plan_.tile_n * plan_.waves_m) * plan_.tile_k;
@@ -56,9 +56,8 @@ class TiledEstimate : public Estimate {
 
   [[nodiscard]] double multiply_adds_per_cycle() const {
     const Target& target = facts_.target;
-    const int wide_rate = problem_.a.type == Type::f64 ? target.f64_rate : target.f32_rate;
-    if (plan_.fma != 0) return kFmaEfficiency * wide_rate;
-    return kMatrixEfficiency * (bytes_of(problem_.a.type) == 2 ? target.half_rate : wide_rate);
+    if (plan_.fma == 0) return kMatrixEfficiency * target.matrix_rate(recipe_.a);
+    return kFmaEfficiency * (recipe_.a == Type::f64 ? target.f64_rate : target.f32_rate);
   }
 };
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "gpu/kernel_spec.hpp"
-#include "gpu/lines.hpp"
 #include "kernels/arguments.hpp"
 
 namespace wavemm::gpu {
@@ -19,7 +17,8 @@ TiledShape shape_of(const Plan& plan) {
   return {plan.tile_m, plan.tile_n, plan.tile_k, plan.waves_m, plan.waves_n, plan.stages};
 }
 
-Plan plan_of(const TiledShape& shape, bool fma, bool gather) {
+/// `way` says how to multiply.
+Plan plan_of(const TiledShape& shape, const Plan& way, bool gather) {
   return {.kernel = Kernel::tiled,
           .tile_m = shape.tile_m,
           .tile_n = shape.tile_n,
@@ -27,25 +26,38 @@ Plan plan_of(const TiledShape& shape, bool fma, bool gather) {
           .stages = shape.stages,
           .waves_m = shape.waves_m,
           .waves_n = shape.waves_n,
-          .fma = fma ? 1 : 0,
-          .gather = gather ? 1 : 0};
+          .fma = way.fma != 0 ? 1 : 0,
+          .gather = gather ? 1 : 0,
+          .parts = way.parts != 0 ? 3 : 0};
 }
 
 int threads_of(const Target& target, const Plan& plan) {
   return plan.waves_m * plan.waves_n * target.wave_size;
 }
 
-int sum_registers(const Target& target, const Problem& problem, const Plan& plan) {
-  return plan.tile_m * plan.tile_n / threads_of(target, plan) *
-         bytes_of(wide_sum_of(problem.a.type)) / 4;
+int sum_registers(const Target& target, const Product& product, const Plan& plan) {
+  return plan.tile_m * plan.tile_n / threads_of(target, plan) * bytes_of(product.sum()) / 4;
 }
 
-bool has_matrix_unit(const Facts& facts, const Problem& problem) {
-  return facts.trusts_matrix_unit && facts.target.has_matrix_unit(problem.a.type);
+bool has_matrix_unit(const Facts& facts, const Product& product) {
+  return facts.trusts_matrix_unit && facts.target.has_matrix_unit(product.a) &&
+         facts.target.has_matrix_unit(product.b);
+}
+
+/// sm_90 splits only in the hopper kernel, whose accuracy it promises.
+bool may_split(const Facts& facts, const Problem& problem) {
+  return problem.math == Math::split && problem.k >= kLeastDepthToSplit &&
+         !facts.target.is_hopper();
+}
+
+/// On the matrix unit if it can be.
+Plan usual_way(const Facts& facts, const Problem& problem) {
+  return {.fma = has_matrix_unit(facts, Product(facts.target, problem, {})) ? 0 : 1};
 }
 
 std::vector<TiledShape> fma_shapes(const Target& target, int bytes) {
   if (bytes == 8) return {{64, 64, 16, 2, 2, 2}};
+  if (bytes == 1) return {{64, 64, 64, 2, 2, 2}};
   return {{128, 128, 64 / bytes, 128 / target.wave_size, 2, target.is_nvidia() ? 3 : 2},
           {64, 64, 64 / bytes, 2, 2, 2}};
 }
@@ -53,9 +65,9 @@ std::vector<TiledShape> fma_shapes(const Target& target, int bytes) {
 std::vector<TiledShape> nvidia_shapes(const Target& target, int bytes) {
   if (bytes == 8) return {{64, 64, 16, 2, 2, 3}};
   // Two blocks of the middle tile must fit a unit, to hide each other's start and end.
-  return {{128, 256, 32, 2, 4, 4},
-          {128, 128, target.is_hopper() ? 64 : 32, 2, 2, 3},
-          {64, 64, 64, 2, 2, 3}};
+  return {{128, 256, 64 / bytes, 2, 4, 4},
+          {128, 128, (target.is_hopper() ? 128 : 64) / bytes, 2, 2, 3},
+          {64, 64, 128 / bytes, 2, 2, 3}};
 }
 
 /// Steps are whole cache lines of k. That leaves room for one stage, so a unit overlaps its blocks.
@@ -63,18 +75,17 @@ std::vector<TiledShape> amd_shapes(const Target& target, int bytes) {
   const int line = 128 / bytes;
   const TiledShape middle{128, 128, line, 2, bytes == 8 ? 4 : 128 / target.wave_size, 1};
   std::vector<TiledShape> shapes{middle, {64, 64, line, 2, 2, 1}};
-  if (bytes == 2) shapes.insert(shapes.begin(), {256, 128, line, 4, 2, 1});
+  if (bytes <= 2) shapes.insert(shapes.begin(), {256, 128, line, 4, 2, 1});
   return shapes;
 }
 
 /// Empty if the plan's loads of 16 bytes can take A and B, packed if need be.
-std::string_view obstacle_to_wide_loads(const Problem& problem, const Plan& plan) {
+std::string_view obstacle_to_wide_loads(const Facts& facts, const Problem& problem,
+                                        const Plan& plan) {
   if (problem.k == 0) return "k or alpha is 0";
-  const Inputs inputs = inputs_of(problem);
-  const std::array packed = packed_by(plan, inputs);
+  const Recipe recipe(facts.target, problem, plan);
   for (const auto& [i, tile] : {std::pair{0, plan.tile_m}, {1, plan.tile_n}}) {
-    if (packed[i] && !inputs[i].can_be_packed()) return "an unaligned operand is past 32 GiB";
-    const Lines lines = packed[i] ? inputs[i].packed(nullptr) : inputs[i];
+    const Lines& lines = recipe.read[i];
     const std::int64_t in_tile =
         std::min<std::int64_t>(lines.count, lines.along_k ? tile : plan.tile_k);
     if (in_tile * lines.operand.row_stride * bytes_of(lines.operand.type) >> 32 != 0) {
@@ -88,29 +99,60 @@ bool power_of_two_in(int value, int least, int most) {
   return value >= least && value <= most && std::has_single_bit(static_cast<unsigned>(value));
 }
 
+/// The largest tile comes first.
+std::vector<Plan> wide_plans(const Facts& facts, const Problem& problem, const Plan& way) {
+  const Target& target = facts.target;
+  const auto shapes = way.fma != 0 ? fma_shapes : target.is_nvidia() ? nvidia_shapes : amd_shapes;
+  std::vector<Plan> plans;
+  for (const TiledShape& shape : shapes(target, Product(target, problem, way).bytes())) {
+    const Plan plan = plan_of(shape, way, false);
+    if (obstacle_to_wide_loads(facts, problem, plan).empty()) plans.push_back(plan);
+  }
+  return plans;
+}
+
+/// The largest tile comes last.
+std::array<Plan, 2> gathering_plans(const Target& target, const Problem& problem, const Plan& way) {
+  const int depth = 64 / Product(target, problem, way).bytes();
+  // Each byte on its way takes a register of its own, so bytes get more threads.
+  const int waves_m = (depth == 64 ? 256 : 128) / target.wave_size;
+  return {plan_of({32, 32, depth, 2, 1, 2}, way, true),
+          plan_of({64, 64, std::max(depth, 16), std::min(waves_m, 4), 2, 2}, way, true)};
+}
+
 }  // namespace
 
 std::vector<Plan> tiled_plans(const Facts& facts, const Problem& problem) {
-  const Target& target = facts.target;
-  const int bytes = bytes_of(problem.a.type);
-  const bool fma = !has_matrix_unit(facts, problem);
-  std::vector<Plan> plans;
-  for (const TiledShape& shape : (fma                  ? fma_shapes
-                                  : target.is_nvidia() ? nvidia_shapes
-                                                       : amd_shapes)(target, bytes)) {
-    const Plan plan = plan_of(shape, fma, false);
-    if (obstacle_to_wide_loads(problem, plan).empty()) plans.push_back(plan);
+  const Plan way = usual_way(facts, problem);
+  std::vector<Plan> plans = wide_plans(facts, problem, way);
+  constexpr Plan kSplit{.parts = 3};
+  if (may_split(facts, problem) && has_matrix_unit(facts, Product(facts.target, problem, kSplit))) {
+    std::ranges::copy(wide_plans(facts, problem, kSplit), std::back_inserter(plans));
   }
-  plans.push_back(plan_of({32, 32, 64 / bytes, 2, 1, 2}, fma, true));
-  plans.push_back(
-      plan_of({64, 64, std::max(64 / bytes, 16), 128 / target.wave_size, 2, 2}, fma, true));
+  std::ranges::copy(gathering_plans(facts.target, problem, way), std::back_inserter(plans));
   return plans;
+}
+
+Plan tiled_plan_without_scratch(const Facts& facts, const Problem& problem) {
+  const Plan way = usual_way(facts, problem);
+  const std::vector<Plan> wide = wide_plans(facts, problem, way);
+  const bool in_place = !wide.empty() && Recipe(facts.target, problem, wide[0]).packed_bytes() == 0;
+  Plan plan = in_place ? wide[0] : gathering_plans(facts.target, problem, way).back();
+  plan.band = 16;
+  plan.split_k = 1;
+  return plan;
 }
 
 Plan checked_tiled_plan(const Facts& facts, const Problem& problem, const Plan& plan) {
   const Target& target = facts.target;
-  const int bytes = bytes_of(problem.a.type);
-  require_of_plan(plan.fma != 0 || has_matrix_unit(facts, problem),
+  require_of_plan(
+      plan.parts == 0 || (may_split(facts, problem) && plan.fma == 0 && plan.gather == 0),
+      "tiled takes parts=3 only with WAVEMM_MATH_SPLIT, f32 or c32, k of {} or more and "
+      "neither fma nor gather, and not on sm_90",
+      kLeastDepthToSplit);
+  const Product product(target, problem, plan);
+  const int bytes = product.bytes();
+  require_of_plan(plan.fma != 0 || has_matrix_unit(facts, product),
                   "this GPU has no working matrix instruction for {}; add fma=1",
                   name_of(problem.a.type));
   require_of_plan(power_of_two_in(plan.tile_m, 32, 256) && power_of_two_in(plan.tile_n, 32, 256),
@@ -122,7 +164,7 @@ Plan checked_tiled_plan(const Facts& facts, const Problem& problem, const Plan& 
                   "waves_m and waves_n must be powers of two that leave each wave 16x32 or more");
   const int fewest = std::max(
       {plan.tile_m, plan.tile_n, plan.tile_k,
-       sum_registers(target, problem, plan) * threads_of(target, plan) / kMaxSumRegisters});
+       sum_registers(target, product, plan) * threads_of(target, plan) / kMaxSumRegisters});
   const int most = std::min(512, std::min(plan.tile_m, plan.tile_n) * plan.tile_k * bytes / 16);
   require_of_plan(power_of_two_in(threads_of(target, plan), fewest, most),
                   "this tile needs at least {} threads and at most {}, but the waves make {}",
@@ -137,22 +179,22 @@ Plan checked_tiled_plan(const Facts& facts, const Problem& problem, const Plan& 
                   "it needs {} bytes of shared memory, and a block has {}", shared_bytes,
                   target.shared_bytes_per_block);
   if (plan.gather == 0) {
-    const std::string_view obstacle = obstacle_to_wide_loads(problem, plan);
+    const std::string_view obstacle = obstacle_to_wide_loads(facts, problem, plan);
     require_of_plan(obstacle.empty(), "it needs gather=1: {}", obstacle);
   }
-  return plan_of(shape_of(plan), plan.fma != 0, plan.gather != 0);
+  return plan_of(shape_of(plan), plan, plan.gather != 0);
 }
 
-int tiled_blocks_per_unit(const Target& target, const Problem& problem, const Plan& plan) {
+int tiled_blocks_per_unit(const Target& target, const Product& product, const Plan& plan) {
   constexpr int kReservedByNvidia = 1024;
-  const int shared = shape_of(plan).shared_bytes(bytes_of(problem.a.type)) +
-                     (target.is_nvidia() ? kReservedByNvidia : 0);
+  const int shared =
+      shape_of(plan).shared_bytes(product.bytes()) + (target.is_nvidia() ? kReservedByNvidia : 0);
   const int threads = threads_of(target, plan);
   const int for_operands = plan.fma != 0 ? 80 : 48;
-  const int for_gathering = plan.gather * bytes_of(wide_sum_of(problem.a.type)) / 2 *
+  const int for_gathering = plan.gather * bytes_of(product.sum()) / 2 *
                             (plan.tile_m + plan.tile_n) * plan.tile_k / threads;
   const int registers =
-      std::clamp(2 * sum_registers(target, problem, plan) + for_operands + for_gathering, 128, 256);
+      std::clamp(2 * sum_registers(target, product, plan) + for_operands + for_gathering, 128, 256);
   // A unit's registers are in four files, and a wave's lie in one.
   const int waves = 4 * (target.registers_per_unit / 4 / (registers * target.wave_size));
   return std::max(

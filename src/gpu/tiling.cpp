@@ -18,15 +18,18 @@ std::int64_t whole_patches(const Plan& plan, const Tiling& tiling) {
 }  // namespace
 
 Tiling::Tiling(const Facts& facts, const Problem& problem, const Plan& plan)
+    : Tiling(facts, problem, plan, Product(facts.target, problem, plan)) {}
+
+Tiling::Tiling(const Facts& facts, const Problem& problem, const Plan& plan, const Product& product)
     : cluster_m(std::max(plan.cluster_m, 1)),
       cluster_n(std::max(plan.cluster_n, 1)),
       resident(plan.kernel == Kernel::tiled
-                   ? facts.multiprocessors * tiled_blocks_per_unit(facts.target, problem, plan)
+                   ? facts.multiprocessors * tiled_blocks_per_unit(facts.target, product, plan)
                    : facts.multiprocessors / (cluster_m * cluster_n)),
       patches_m(ceil_div(problem.m, std::int64_t{plan.tile_m} * cluster_m)),
-      patches_n(ceil_div(problem.n, std::int64_t{plan.tile_n} * cluster_n)),
+      patches_n(ceil_div(product.n, std::int64_t{plan.tile_n} * cluster_n)),
       patches(patches_m * patches_n * problem.batches),
-      steps(ceil_div(problem.k, plan.tile_k)),
+      steps(ceil_div(product.k, plan.tile_k)),
       band(std::min<std::int64_t>(plan.band, patches_m)),
       slices(std::max<std::int64_t>(std::min<std::int64_t>(plan.split_k, steps), 1)),
       whole(whole_patches(plan, *this)),

@@ -5,6 +5,7 @@
 #include "core/plan.hpp"
 #include "core/problem.hpp"
 #include "gpu/facts.hpp"
+#include "gpu/recipe.hpp"
 #include "kernels/schedule.hpp"
 
 namespace wavemm::gpu {
@@ -12,6 +13,7 @@ namespace wavemm::gpu {
 /// How a plan divides a problem among a GPU's blocks. See kernels::Schedule for the terms.
 struct Tiling {
   Tiling(const Facts& facts, const Problem& problem, const Plan& plan);
+  Tiling(const Facts& facts, const Problem& problem, const Plan& plan, const Product& product);
 
   /// Whether the counts fit the schedule's 31-bit arithmetic.
   [[nodiscard]] bool countable() const;

@@ -68,6 +68,11 @@ void Card::check_workspace(const void* workspace) const {
 
 bool Card::trusts_matrix_unit(const Problem& problem) const {
   if (target().proven()) return true;
+  const Problem of_parts{.a = {.type = Type::bf16}, .b = {.type = Type::bf16}};
+  return passes_self_check(problem) && (problem.math != Math::split || passes_self_check(of_parts));
+}
+
+bool Card::passes_self_check(const Problem& problem) const {
   const std::optional<KernelSpec> kernel = self_check_kernel(target(), problem);
   if (!kernel) return true;
   auto& verdict = verdicts_[static_cast<int>(kernel->input) - 1][static_cast<int>(kernel->sum) - 1];

@@ -25,6 +25,7 @@ class Card final : public GpuDevice {
   void with_context(const std::function<void(Context&)>& work) const override;
   void check_workspace(const void* workspace) const override;
   [[nodiscard]] bool trusts_matrix_unit(const Problem& problem) const override;
+  [[nodiscard]] bool passes_self_check(const Problem& problem) const;
 
   Context& context_of(std::uint64_t id) const;
 

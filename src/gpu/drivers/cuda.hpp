@@ -22,8 +22,10 @@ inline constexpr int kFunctionMaxDynamicSharedBytes = 8;
 inline constexpr int kLaunchClusterDimension = 4;
 inline constexpr int kLaunchProgrammaticSerialization = 6;
 
+inline constexpr int kTensorUint8 = 0;
 inline constexpr int kTensorUint16 = 1;
 inline constexpr int kTensorUint32 = 2;
+inline constexpr int kTensorTf32 = 11;
 inline constexpr int kTensorSwizzle128 = 3;
 inline constexpr int kTensorPromote128 = 2;
 inline constexpr int kTensorPromote256 = 3;

@@ -3,12 +3,13 @@
 #include <utility>
 
 #include "gpu/kernel_code.hpp"
+#include "gpu/panels.hpp"
 
 namespace wavemm::gpu {
 namespace {
 
 /// Freed scratch that the pool keeps for the next call. The rest goes back at a synchronisation.
-constexpr std::uint64_t kPoolKeepsBytes = std::uint64_t{512} << 20;
+constexpr std::uint64_t kPoolKeepsBytes = kMaxPackedBytes + (128 << 20);
 
 }  // namespace
 

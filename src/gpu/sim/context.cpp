@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <span>
 
 #include "core/error.hpp"
 #include "core/log.hpp"
@@ -12,20 +13,31 @@
 namespace wavemm::gpu {
 namespace {
 
+struct Axis {
+  std::int64_t size, stride;
+};
+
+/// From the first element to the last, gaps and all.
+sim::Region bytes_around_nibbles(const Operand& operand, const std::array<Axis, 3>& axes,
+                                 const char* name) {
+  std::int64_t least = 0, most = 0;
+  for (const auto [size, stride] : axes) (stride < 0 ? least : most) += (size - 1) * stride;
+  return {static_cast<const char*>(operand.data) + (least >> 1),
+          static_cast<std::size_t>((most >> 1) - (least >> 1) + 1), false, name};
+}
+
 /// The operand's elements. Where its axes interleave, some of the gaps count as elements too.
 sim::Region region_of(const Operand& operand, std::int64_t rows, std::int64_t cols,
                       std::int64_t batches, bool writable, const char* name) {
-  struct Axis {
-    std::int64_t size, stride;
-  };
   std::array axes{Axis{rows, operand.row_stride}, Axis{cols, operand.col_stride},
                   Axis{batches, operand.batch_stride}};
+  if (operand.type == Type::i4) return bytes_around_nibbles(operand, axes, name);
   std::ranges::sort(axes, {}, [](const Axis& axis) { return std::abs(axis.stride); });
 
   const int bytes = bytes_of(operand.type);
   sim::Region region{operand.data, static_cast<std::size_t>(bytes), writable, name};
   for (const auto [size, stride] : axes) {
-    if (stride == 0) continue;
+    if (stride == 0 || size == 1) continue;
     const std::size_t period = std::abs(stride) * bytes;
     if (period < region.bytes) {
       std::ranges::fill(region.gaps, sim::Gaps{});
@@ -52,7 +64,18 @@ void SimContext::declare_operands(const Problem& problem) {
   const auto declare = [&](const Operand& operand, std::int64_t rows, std::int64_t cols,
                            bool writable, const char* name) {
     if (operand.data == nullptr) return;
-    regions_.push_back(region_of(operand, rows, cols, problem.batches, writable, name));
+    if (!operand.indirect) {
+      regions_.push_back(region_of(operand, rows, cols, problem.batches, writable, name));
+      return;
+    }
+    const std::span addresses(static_cast<void* const*>(operand.data),
+                              operand.batch_stride == 0 ? 1 : problem.batches);
+    regions_.push_back({addresses.data(), addresses.size_bytes(), false, "an array of pointers"});
+    Operand matrix = operand;
+    for (void* address : addresses) {
+      matrix.data = address;
+      regions_.push_back(region_of(matrix, rows, cols, 1, writable, name));
+    }
   };
   declare(problem.a, problem.m, problem.k, false, "A");
   declare(problem.b, problem.k, problem.n, false, "B");

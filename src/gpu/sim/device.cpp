@@ -36,7 +36,7 @@ DeviceInfo info_of(const Target& target) {
 void check_is_brief(const Problem& problem, const Plan& plan) {
   constexpr int kFastBits = 38, kSlowBits = 35;
   constexpr int kSetUpAsDepth = 256;  // What a tile costs beside its steps along k.
-  const int bits = plan.fma == 0 && bytes_of(problem.a.type) == 2 ? kFastBits : kSlowBits;
+  const int bits = plan.fma == 0 && bytes_of(problem.a.type) <= 2 ? kFastBits : kSlowBits;
   const auto padded = [](std::int64_t size, int tile) {
     return std::ceil(static_cast<double>(size) / tile) * tile;
   };
@@ -46,7 +46,7 @@ void check_is_brief(const Problem& problem, const Plan& plan) {
   if (work > std::exp2(bits)) {
     fail(WAVEMM_UNSUPPORTED,
          "too slow to simulate: in whole tiles this is 2^{:.1f} multiply-adds, and the limit is "
-         "2^{} on 16-bit matrix instructions and 2^{} otherwise",
+         "2^{} on 8- and 16-bit matrix instructions and 2^{} otherwise",
          std::log2(work), kFastBits, kSlowBits);
   }
 }

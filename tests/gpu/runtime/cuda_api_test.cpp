@@ -44,6 +44,8 @@ TEST(CudaApi, ConstantsEqualTheHeaders) {
       {kLocationDevice, CU_MEM_LOCATION_TYPE_DEVICE},
       {kLaunchClusterDimension, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION},
       {kLaunchProgrammaticSerialization, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION},
+      {kTensorUint8, CU_TENSOR_MAP_DATA_TYPE_UINT8},
+      {kTensorTf32, CU_TENSOR_MAP_DATA_TYPE_TFLOAT32},
       {kTensorUint16, CU_TENSOR_MAP_DATA_TYPE_UINT16},
       {kTensorUint32, CU_TENSOR_MAP_DATA_TYPE_UINT32},
       {kTensorSwizzle128, CU_TENSOR_MAP_SWIZZLE_128B},

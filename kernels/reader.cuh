@@ -1,0 +1,55 @@
+// Reads A or B by elements, whatever its type and strides.
+#pragma once
+
+#include "kernels/arguments.hpp"
+#include "kernels/numbers.cuh"
+
+namespace wavemm::kernels {
+
+/// The operand's rows are its lines, and its columns are k.
+///
+/// A complex product is a real one with twice the k and twice the n: each number of A is the row
+/// (re, im), and each of B the block (re, im; -im, re). Conjugating either changes only B's signs.
+template <class Given, bool kIsB>
+class Reader {
+  using Part = part_t<Given>;
+
+ public:
+  using Value = wave::value_t<Part>;
+
+  /// Lines count from `first_line`, which is even.
+  WAVEMM_DEVICE Reader(const Factor& factor, i64 batch, i64 first_line = 0)
+      : factor_(factor),
+        base_(static_cast<const storage_t<Part>*>(factor.base(batch))),
+        start_(factor.start(batch) + (kBlocks ? first_line >> 1 : first_line) * factor.row_stride) {
+  }
+
+  [[nodiscard]] WAVEMM_DEVICE Value at(i64 line, i64 k) const {
+    if constexpr (kBlocks) {
+      const auto in_block = static_cast<u32>((line & 1) << 1 | (k & 1));
+      const Value part =
+          base_[start_ + (line >> 1) * factor_.row_stride + factor_.to_part(k ^ (line & 1))];
+      return (factor_.negated >> in_block & 1) != 0 ? -part : part;
+    } else {
+      const i64 along = kIsComplex<Given> ? factor_.to_part(k) : k * factor_.col_stride;
+      return wave::detail::get<Part>(base_, start_ + line * factor_.row_stride + along);
+    }
+  }
+
+  /// Whether a line can be Values that lie side by side, and whether it is.
+  static constexpr bool kMayBeDense = !kSame<Given, i4> && !(kIsComplex<Given> && kIsB);
+  [[nodiscard]] WAVEMM_DEVICE bool dense() const { return factor_.col_stride == 1; }
+  /// For a dense line.
+  [[nodiscard]] WAVEMM_DEVICE const Value* address(i64 line, i64 k) const {
+    return base_ + (start_ + line * factor_.row_stride + k);
+  }
+
+ private:
+  static constexpr bool kBlocks = kIsComplex<Given> && kIsB;
+
+  const Factor& factor_;
+  const storage_t<Part>* base_;
+  i64 start_;
+};
+
+}  // namespace wavemm::kernels

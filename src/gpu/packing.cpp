@@ -1,0 +1,74 @@
+#include "gpu/packing.hpp"
+
+#include <algorithm>
+
+namespace wavemm::gpu {
+namespace {
+
+using kernels::Divisor;
+using kernels::Marks;
+using kernels::u32;
+using Arguments = kernels::PackArguments;
+
+constexpr int kBlocksPerUnit = 4;
+
+u32 count(std::int64_t value) { return static_cast<u32>(value); }
+
+kernels::PackJob job_for(const Problem& problem, const Lines& from, const Lines& to, int planes) {
+  const std::int64_t vectors = to.operand.row_stride * bytes_of(to.operand.type) / 16 / planes;
+  // A wave that transposes then reads and writes whole sectors of 32 bytes, or nearly.
+  const int across = bytes_of(to.operand.type) == 1 ? 2 : 4;
+  const std::int64_t piece =
+      from.denser_across() ? std::min<std::int64_t>(across, vectors) : vectors;
+  const std::int64_t pieces = ceil_div(vectors, piece);
+  // hopper takes a stage of each part in turn. For tiled, the small terms come before all others.
+  const std::int64_t plane_vectors = planes == 3 ? kernels::HopperShape::kRowBytes / 16 : vectors;
+  return {.source = factor_of(problem, from.operand),
+          .target = to.operand.data,
+          .length = count(from.length),
+          .batches = count(to.batches),
+          .vectors_per_line = count(vectors),
+          .piece_vectors = Divisor::of(count(piece)),
+          .lines = Divisor::of(count(to.count)),
+          .pieces_per_line = Divisor::of(count(pieces)),
+          .plane_vectors = Divisor::of(count(plane_vectors)),
+          .chunks = count(ceil_div(piece * pieces * to.count * to.batches,
+                                   Arguments::kThreads * Arguments::kVectorsPerThread))};
+}
+
+}  // namespace
+
+KernelSpec pack_kernel(const Problem& problem, const Recipe& recipe) {
+  return {.kind = KernelSpec::Kind::pack,
+          .input = recipe.a,
+          .input_b = recipe.b,
+          .given_a = problem.a.type,
+          .given_b = problem.b.type,
+          .result = problem.d.type,
+          .planes = recipe.planes,
+          .blocks_per_unit = kBlocksPerUnit};
+}
+
+Marks pack(Context& context, const Facts& facts, const Problem& problem, const Recipe& recipe,
+           void* marks, Stream stream) {
+  Arguments arguments{};
+  for (std::size_t i = 0; i < recipe.packed.size(); ++i) {
+    if (!recipe.packed[i]) continue;
+    kernels::PackJob& job = arguments.jobs[i];
+    job = job_for(problem, recipe.given[i], recipe.read[i], i == 2 ? 1 : recipe.planes);
+    job.first_block = arguments.blocks;
+    arguments.blocks += job.chunks;
+  }
+  if (recipe.planes > 1) {
+    // Few blocks leave few marks, and none has to be cleared beforehand.
+    const u32 most = std::min(facts.multiprocessors * kBlocksPerUnit, Marks::kMost);
+    arguments.blocks = count(round_up(std::min(arguments.blocks, most), Marks::kPerLoad));
+    for (kernels::PackJob& job : arguments.jobs) job.first_block %= arguments.blocks;
+    arguments.marks = {static_cast<unsigned char*>(marks), arguments.blocks};
+  }
+  context.launch({pack_kernel(problem, recipe), {arguments.blocks, 1, 1}, Arguments::kThreads},
+                 &arguments, stream);
+  return arguments.marks;
+}
+
+}  // namespace wavemm::gpu

@@ -1,0 +1,77 @@
+#include "gpu/panels.hpp"
+
+#include <algorithm>
+
+#include "gpu/recipe.hpp"
+
+namespace wavemm::gpu {
+namespace {
+
+/// Whole tiles, which also keeps every panel as aligned as the first.
+constexpr std::int64_t kGrain = 256;
+
+void advance(Operand& operand, std::int64_t rows, std::int64_t cols, std::int64_t batches) {
+  if (operand.data == nullptr) return;
+  operand.offset += rows * operand.row_stride + cols * operand.col_stride;
+  if (operand.indirect) {
+    operand.data = static_cast<void**>(operand.data) + batches * operand.batch_stride;
+    return;
+  }
+  const std::int64_t bits =
+      (operand.offset + batches * operand.batch_stride) * bits_of(operand.type);
+  operand.data = static_cast<char*>(operand.data) + (bits >> 3);
+  operand.offset = (bits & 7) / 4;
+}
+
+}  // namespace
+
+Panels::Panels(const Target& target, const Problem& problem, const Plan& plan)
+    : problem_(problem), m_{problem.m}, n_{problem.n}, batches_{problem.batches} {
+  for (Recipe recipe(target, problem, plan); recipe.packed_bytes() > kMaxPackedBytes;
+       recipe = Recipe(target, at(0), plan)) {
+    if (batches_.each > 1) {
+      batches_.each = ceil_div(batches_.each, 2);
+      continue;
+    }
+    const auto freed_by = [&](const Axis& axis, std::size_t input) {
+      return axis.each > kGrain ? recipe.scratch_for(input) + recipe.scratch_for(2) : 0;
+    };
+    const std::int64_t by_m = freed_by(m_, 0), by_n = freed_by(n_, 1);
+    if (by_m + by_n == 0) {
+      fit_ = false;
+      return;
+    }
+    Axis& axis = by_m >= by_n ? m_ : n_;
+    axis.each = round_up(ceil_div(axis.each, 2), kGrain);
+  }
+}
+
+Problem Panels::at(std::int64_t index) const {
+  return at(index % m_.count(), index / m_.count() % n_.count(), index / m_.count() / n_.count());
+}
+
+Problem Panels::corner(int which) const {
+  const auto end = [&](const Axis& axis, int bit) {
+    return (which >> bit & 1) * (axis.count() - 1);
+  };
+  return at(end(m_, 0), end(n_, 1), end(batches_, 2));
+}
+
+std::int64_t Panels::Axis::size_of(std::int64_t index) const {
+  return std::min(each, whole - index * each);
+}
+
+Problem Panels::at(std::int64_t down, std::int64_t across, std::int64_t deep) const {
+  Problem panel = problem_;
+  panel.m = m_.size_of(down);
+  panel.n = n_.size_of(across);
+  panel.batches = batches_.size_of(deep);
+  const std::int64_t row = down * m_.each, col = across * n_.each, batch = deep * batches_.each;
+  advance(panel.a, row, 0, batch);
+  advance(panel.b, 0, col, batch);
+  advance(panel.c, row, col, batch);
+  advance(panel.d, row, col, batch);
+  return panel;
+}
+
+}  // namespace wavemm::gpu

@@ -1,0 +1,89 @@
+#include "gpu/recipe.hpp"
+
+#include "gpu/context.hpp"
+
+namespace wavemm::gpu {
+namespace {
+
+Type multiplied_type(const Target& target, const Problem& problem, const Plan& plan, Type given) {
+  if (plan.parts != 0) return Type::bf16;
+  if (given == Type::i4) return Type::i8;
+  const auto has_unit = [&](Type type) { return plan.fma == 0 && target.has_matrix_unit(type); };
+  if (is_fp8(given)) {
+    // NVIDIA's units keep few bits of fp8 sums, and only the hopper kernel makes up for that.
+    const bool accurate_enough =
+        !target.is_nvidia() || plan.kernel == Kernel::hopper || problem.math == Math::fast_sums;
+    return has_unit(given) && accurate_enough ? given : Type::f16;
+  }
+  return problem.math == Math::tf32 && has_unit(Type::tf32) ? Type::tf32 : real_type_of(given);
+}
+
+}  // namespace
+
+Product::Product(const Target& target, const Problem& problem, const Plan& plan)
+    : a(multiplied_type(target, problem, plan, problem.a.type)),
+      b(multiplied_type(target, problem, plan, problem.b.type)),
+      planes(plan.parts == 0                 ? 1
+             : plan.kernel == Kernel::hopper ? 3
+                                             : 6),
+      n(is_complex(problem.a.type) ? 2 * problem.n : problem.n),
+      k(is_complex(problem.a.type) ? 2 * problem.k : problem.k) {
+  if (planes > 1) k = planes * round_up(k, kernels::HopperShape::kStep);
+}
+
+Recipe::Recipe(const Target& target, const Problem& problem, const Plan& plan)
+    : Product(target, problem, plan), d(lines_of_result(problem, problem.d)) {
+  const bool hopper = plan.kernel == Kernel::hopper;
+  const bool loads_wide = hopper || (plan.kernel == Kernel::tiled && plan.gather == 0);
+  // Only 16-bit elements can be transposed on their way from shared memory to a matrix unit.
+  const bool along_k = loads_wide && (planes > 1 || bytes() == 1 || a == Type::tf32);
+  given = {lines_of_a(problem, along_k), lines_of_b(problem, along_k),
+           lines_of_result(problem, problem.c)};
+  read = given;
+  if (!loads_wide) return;
+
+  for (const auto& [i, type] : {std::pair{0, a}, {1, b}}) {
+    const Lines& lines = given[i];
+    const Type stored = type == Type::tf32 ? Type::f32 : type;
+    const bool converted = lines.operand.type != stored || (i == 1 && is_complex(problem.b.type));
+    // tiled's loads of 16 bytes must not pass the end of a line.
+    const bool ragged = !hopper && lines.length * bytes() % 16 != 0;
+    packed[i] = converted || ragged || !lines.mappable();
+    if (packed[i]) read[i] = lines.packed(stored, lines.along_k ? k : lines.length);
+  }
+  // A split that proves inexact is done again, from the old C.
+  const bool overwritten = planes > 1 && problem.c == problem.d;
+  packed[2] = problem.reads_c() && (overwritten || (hopper && !given[2].mappable()));
+  if (packed[2]) read[2] = given[2].packed(d.operand.type, n);
+}
+
+std::int64_t Recipe::scratch_for(std::size_t input) const {
+  return packed[input] ? round_up(read[input].bytes(), kScratchAlignment) : 0;
+}
+
+kernels::Factor factor_of(const Problem& problem, const Operand& rows) {
+  constexpr unsigned kPlain = 0b0010, kImaginaryOfA = 0b1010, kImaginaryOfB = 0b0110;
+  const unsigned negated = kPlain ^ (problem.a.conjugate ? kImaginaryOfA : 0) ^
+                           (problem.b.conjugate ? kImaginaryOfB : 0);
+  return {strided(rows), negated};
+}
+
+kernels::Output output_of(const Problem& problem, const Lines& c, void* partials) {
+  using enum kernels::Rounding;
+  const Lines d = lines_of_result(problem, problem.d);
+  const Type type = problem.d.type;
+  return {.c = strided(c.operand),
+          .d = strided(d.operand),
+          .m = d.count,
+          .n = d.length,
+          .alpha = problem.alpha,
+          .beta = problem.beta,
+          .alpha_imag = problem.alpha_imag,
+          .beta_imag = problem.beta_imag,
+          .partials = partials,
+          .rounding = type == Type::f16    ? to_f16
+                      : type == Type::bf16 ? to_bf16
+                                           : none};
+}
+
+}  // namespace wavemm::gpu
