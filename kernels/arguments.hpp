@@ -14,7 +14,7 @@ struct Factor : Strided {
 
 /// What each block of a pack that splits f32 saw of A and of B; see split::Range::mark().
 struct Marks {
-  static constexpr int kPerLoad = 8, kMost = 1024;
+  static constexpr int kPerLoad = 8, kMost = 2048;
 
   unsigned char* pairs;
   u32 count;  ///< A multiple of kPerLoad.
@@ -85,12 +85,12 @@ struct PackJob {
   u32 vectors_per_line;  ///< In each plane.
   Divisor piece_vectors, lines, pieces_per_line;
   Divisor plane_vectors;  ///< The planes of a split take turns, this many vectors each.
-  u32 chunks;             ///< A block's work at a time.
+  u32 chunks;             ///< Of a vector for each thread.
   u32 first_block;
 };
 
 struct PackArguments {
-  static constexpr int kThreads = 256, kVectorsPerThread = 2;
+  static constexpr int kThreads = 256;
   static constexpr int kSharedBytes = 64;
 
   PackJob jobs[3];  ///< A, B and C.

@@ -27,12 +27,10 @@ class Pack {
 
  private:
   using Vector = Raw<16>;
-  static constexpr int kEach = Arguments::kVectorsPerThread;
 
   /// Of a vector in the target's first plane.
   struct Place {
     u32 batch, line, vector;
-    bool exists;
   };
 
   /// The block's share of an operand. Returns the thread's split::Range::mark().
@@ -48,21 +46,12 @@ class Pack {
     if (wave::block_index() < job.first_block) chunk += args.blocks;
     WAVEMM_UNROLL_BY(1)
     for (; chunk < job.chunks; chunk += args.blocks) {
-      Place places[kEach];
-      Run<typename From::Value, kWidth> values[kEach] = {};
-      WAVEMM_UNROLL
-      for (int i = 0; i < kEach; ++i) {
-        places[i] = place_of(job, (chunk * kEach + i) * kThreads + wave::thread_index());
-        if (places[i].exists) read(From(job.source, places[i].batch), job, places[i], values[i]);
-      }
-      WAVEMM_UNROLL
-      for (int i = 0; i < kEach; ++i) {
-        if (!places[i].exists) continue;
-        if constexpr (kPlanes == 1) {
-          write_converted<To>(job, places[i], values[i]);
-        } else {
-          write_parts<kPlanes, kIsB>(job, places[i], values[i], range);
-        }
+      const Place at = place_of(job, chunk * kThreads + wave::thread_index());
+      if (at.batch >= job.batches || at.vector >= job.vectors_per_line) continue;
+      if constexpr (kPlanes == 1) {
+        write_converted<To>(job, at, read<From, kWidth>(job, at));
+      } else {
+        write_parts<kPlanes, kIsB>(job, at, read<From, kWidth>(job, at), range);
       }
     }
     return range.mark();
@@ -72,35 +61,34 @@ class Pack {
     const auto [piece, in_piece] = job.piece_vectors.divide(index);
     const auto [strip, line] = job.lines.divide(piece);
     const auto [batch, in_line] = job.pieces_per_line.divide(strip);
-    const u32 vector = in_line * job.piece_vectors.value + in_piece;
-    return {batch, line, vector, batch < job.batches && vector < job.vectors_per_line};
+    return {batch, line, in_line * job.piece_vectors.value + in_piece};
   }
 
-  template <class From, class Value, int kWidth>
-  WAVEMM_DEVICE static void read(const From& source, const PackJob& job, Place at,
-                                 Run<Value, kWidth>& values) {
+  template <class From, int kWidth>
+  WAVEMM_DEVICE static auto read(const PackJob& job, Place at) {
+    using Value = typename From::Value;
     const u32 first = at.vector * kWidth;
-    if (first + kWidth > job.length) {
-      WAVEMM_UNROLL
-      for (u32 i = 0; i < kWidth; ++i) {
-        if (first + i < job.length) values.elements[i] = source.at(at.line, i64{first} + i);
-      }
-      return;
-    }
+    const int left = static_cast<int>(smaller<i64>(i64{job.length} - first, 2 * kWidth));
+    const u32 in_block = From::kBlocks ? at.line % 2 : 0;
+    const From source(job.source, at.batch, at.line - in_block, first);
+    Run<Value, kWidth> values = {};
     if constexpr (From::kMayBeDense && sizeof(values) >= sizeof(Vector)) {
-      const Value* address = source.address(at.line, first);
-      const bool aligned = reinterpret_cast<u64>(address) % sizeof(Vector) == 0;
+      const Value* address = source.address(0, 0);
       // Away from a line's ends, the aligned vectors around the wanted ones are in the line too.
-      if (source.dense() && (aligned || (first > 0 && first + 2 * kWidth <= job.length))) {
+      const bool aligned = reinterpret_cast<u64>(address) % sizeof(Vector) == 0;
+      if (source.dense() && (aligned ? left >= kWidth : first > 0 && left >= 2 * kWidth)) {
         WAVEMM_UNROLL
         for (int i = 0; i < kWidth; i += sizeof(Vector) / sizeof(Value)) {
           wave::detail::write(values.elements + i, read_unaligned(address + i));
         }
-        return;
+        return values;
       }
     }
     WAVEMM_UNROLL
-    for (u32 i = 0; i < kWidth; ++i) values.elements[i] = source.at(at.line, i64{first} + i);
+    for (int i = 0; i < kWidth; ++i) {
+      if (i < left) values.elements[i] = source.at(in_block, i);
+    }
+    return values;
   }
 
   WAVEMM_DEVICE static Vector read_unaligned(const void* source) {

@@ -16,28 +16,26 @@ class Reader {
 
  public:
   using Value = wave::value_t<Part>;
+  static constexpr bool kBlocks = kIsComplex<Given> && kIsB;
 
-  /// Lines count from `first_line`, which is even.
-  WAVEMM_DEVICE Reader(const Factor& factor, i64 batch, i64 first_line = 0)
+  /// Places count from `first_line` and `first_k`. For a complex B both are even, and for A k is.
+  WAVEMM_DEVICE Reader(const Factor& factor, i64 batch, i64 first_line = 0, i64 first_k = 0)
       : factor_(factor),
         base_(static_cast<const storage_t<Part>*>(factor.base(batch))),
-        start_(factor.start(batch) + (kBlocks ? first_line >> 1 : first_line) * factor.row_stride) {
-  }
+        start_(factor.start(batch) + to_line(first_line) + to_k(first_k)) {}
 
   [[nodiscard]] WAVEMM_DEVICE Value at(i64 line, i64 k) const {
     if constexpr (kBlocks) {
       const auto in_block = static_cast<u32>((line & 1) << 1 | (k & 1));
-      const Value part =
-          base_[start_ + (line >> 1) * factor_.row_stride + factor_.to_part(k ^ (line & 1))];
+      const Value part = base_[start_ + to_line(line) + to_k(k ^ (line & 1))];
       return (factor_.negated >> in_block & 1) != 0 ? -part : part;
     } else {
-      const i64 along = kIsComplex<Given> ? factor_.to_part(k) : k * factor_.col_stride;
-      return wave::detail::get<Part>(base_, start_ + line * factor_.row_stride + along);
+      return wave::detail::get<Part>(base_, start_ + to_line(line) + to_k(k));
     }
   }
 
   /// Whether a line can be Values that lie side by side, and whether it is.
-  static constexpr bool kMayBeDense = !kSame<Given, i4> && !(kIsComplex<Given> && kIsB);
+  static constexpr bool kMayBeDense = !kSame<Given, i4> && !kBlocks;
   [[nodiscard]] WAVEMM_DEVICE bool dense() const { return factor_.col_stride == 1; }
   /// For a dense line.
   [[nodiscard]] WAVEMM_DEVICE const Value* address(i64 line, i64 k) const {
@@ -45,7 +43,12 @@ class Reader {
   }
 
  private:
-  static constexpr bool kBlocks = kIsComplex<Given> && kIsB;
+  [[nodiscard]] WAVEMM_DEVICE i64 to_line(i64 line) const {
+    return (kBlocks ? line >> 1 : line) * factor_.row_stride;
+  }
+  [[nodiscard]] WAVEMM_DEVICE i64 to_k(i64 k) const {
+    return kIsComplex<Given> ? factor_.to_part(k) : k * factor_.col_stride;
+  }
 
   const Factor& factor_;
   const storage_t<Part>* base_;

@@ -10,7 +10,12 @@ using kernels::Marks;
 using kernels::u32;
 using Arguments = kernels::PackArguments;
 
-constexpr int kBlocksPerUnit = 4;
+/// As many as leave each thread enough registers.
+int blocks_per_unit(const Problem& problem, const Recipe& recipe) {
+  const bool copies =
+      recipe.a == problem.a.type && recipe.bytes() > 1 && bytes_of(problem.d.type) > 1;
+  return copies ? 8 : 5;
+}
 
 u32 count(std::int64_t value) { return static_cast<u32>(value); }
 
@@ -32,8 +37,7 @@ kernels::PackJob job_for(const Problem& problem, const Lines& from, const Lines&
           .lines = Divisor::of(count(to.count)),
           .pieces_per_line = Divisor::of(count(pieces)),
           .plane_vectors = Divisor::of(count(plane_vectors)),
-          .chunks = count(ceil_div(piece * pieces * to.count * to.batches,
-                                   Arguments::kThreads * Arguments::kVectorsPerThread))};
+          .chunks = count(ceil_div(piece * pieces * to.count * to.batches, Arguments::kThreads))};
 }
 
 }  // namespace
@@ -46,7 +50,7 @@ KernelSpec pack_kernel(const Problem& problem, const Recipe& recipe) {
           .given_b = problem.b.type,
           .result = problem.d.type,
           .planes = recipe.planes,
-          .blocks_per_unit = kBlocksPerUnit};
+          .blocks_per_unit = blocks_per_unit(problem, recipe)};
 }
 
 Marks pack(Context& context, const Facts& facts, const Problem& problem, const Recipe& recipe,
@@ -59,13 +63,14 @@ Marks pack(Context& context, const Facts& facts, const Problem& problem, const R
     job.first_block = arguments.blocks;
     arguments.blocks += job.chunks;
   }
+  // Few blocks leave few marks, and none has to be cleared beforehand.
+  const u32 most = std::min(facts.multiprocessors * blocks_per_unit(problem, recipe), Marks::kMost);
+  arguments.blocks = std::min(arguments.blocks, most);
   if (recipe.planes > 1) {
-    // Few blocks leave few marks, and none has to be cleared beforehand.
-    const u32 most = std::min(facts.multiprocessors * kBlocksPerUnit, Marks::kMost);
-    arguments.blocks = count(round_up(std::min(arguments.blocks, most), Marks::kPerLoad));
-    for (kernels::PackJob& job : arguments.jobs) job.first_block %= arguments.blocks;
+    arguments.blocks = std::max(arguments.blocks / Marks::kPerLoad, 1U) * Marks::kPerLoad;
     arguments.marks = {static_cast<unsigned char*>(marks), arguments.blocks};
   }
+  for (kernels::PackJob& job : arguments.jobs) job.first_block %= arguments.blocks;
   context.launch({pack_kernel(problem, recipe), {arguments.blocks, 1, 1}, Arguments::kThreads},
                  &arguments, stream);
   return arguments.marks;
