@@ -177,6 +177,21 @@ WAVEMM_API wavemm_status wavemm_matmul(const wavemm_problem* problem,
 WAVEMM_API wavemm_status wavemm_prepare(const wavemm_problem* problem,
                                         const wavemm_options* options);
 
+/** Which factor of a product a matrix will be. */
+typedef int32_t wavemm_side;
+enum { WAVEMM_SIDE_A = 0, WAVEMM_SIDE_B = 1 };
+
+/** The memory that wavemm_pack() needs for this operand, whose data may be NULL. */
+WAVEMM_API wavemm_status wavemm_packed_bytes(const wavemm_matrix* operand, wavemm_side side,
+                                             size_t* bytes);
+
+/** Copies an operand that many products will use, such as weights, to `memory`, which is aligned to
+ * 16 bytes or better 128. The copy is dense along k and has aligned lines, and i4 becomes i8. It is
+ * an ordinary matrix, which `packed` describes. On a GPU, the work is queued on the stream. */
+WAVEMM_API wavemm_status wavemm_pack(const wavemm_matrix* operand, wavemm_side side, void* memory,
+                                     size_t bytes, const wavemm_options* options,
+                                     wavemm_matrix* packed);
+
 /** Compiles a call's kernels for the best-known card of `options->arch`, with no GPU or driver, and
  * leaves them in the disk cache. Calls `visit`, unless it is NULL, with each; the info is valid
  * during the visit. Pointers count only by their alignment, and may be NULL. */

@@ -269,6 +269,22 @@ inline void prepare(const wavemm_matrix& a, const wavemm_matrix& b, const wavemm
   check(wavemm_prepare(&call.problem, &call.options));
 }
 
+/// See wavemm_packed_bytes().
+inline std::size_t packed_bytes(const wavemm_matrix& operand, wavemm_side side) {
+  std::size_t bytes = 0;
+  check(wavemm_packed_bytes(&operand, side, &bytes));
+  return bytes;
+}
+
+/// See wavemm_pack().
+inline wavemm_matrix pack(const wavemm_matrix& operand, wavemm_side side, void* memory,
+                          std::size_t bytes, const Options& options = {}) {
+  const detail::Arguments call(operand, operand, operand, options);
+  wavemm_matrix packed{};
+  check(wavemm_pack(&operand, side, memory, bytes, &call.options, &packed));
+  return packed;
+}
+
 /// See wavemm_compile().
 inline std::vector<KernelInfo> compile(const wavemm_matrix& a, const wavemm_matrix& b,
                                        const wavemm_matrix& d, const Options& options) {

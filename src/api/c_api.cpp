@@ -72,19 +72,28 @@ class Sized {
   Struct copy_;
 };
 
-struct Arguments {
-  static constexpr wavemm_options kDefaults{.size = sizeof(wavemm_options)};
+// A release that adds fields adds a size here. They must not fit in the padding at the end.
+using SizedProblem = Sized<wavemm_problem, offsetof(wavemm_problem, sum_type)>;
+using SizedOptions = Sized<wavemm_options, offsetof(wavemm_options, arch)>;
 
+SizedOptions options_or_defaults(const wavemm_options* given) {
+  static constexpr wavemm_options kDefaults{.size = sizeof(wavemm_options)};
+  return {given != nullptr ? given : &kDefaults, "options"};
+}
+
+std::size_t bytes_in(const wavemm_matrix& packed) {
+  return packed.batches * packed.batch_stride * bytes_of(static_cast<Type>(packed.type));
+}
+
+struct Arguments {
   Arguments(const wavemm_problem* given_problem, const wavemm_options* given_options)
-      : problem(given_problem, "problem"),
-        options(given_options != nullptr ? given_options : &kDefaults, "options") {}
+      : problem(given_problem, "problem"), options(options_or_defaults(given_options)) {}
 
   /// Valid while this is.
   [[nodiscard]] Call call() const { return {*problem, *options}; }
 
-  // A release that adds fields adds a size here. They must not fit in the padding at the end.
-  Sized<wavemm_problem, offsetof(wavemm_problem, sum_type)> problem;
-  Sized<wavemm_options, offsetof(wavemm_options, arch)> options;
+  SizedProblem problem;
+  SizedOptions options;
 };
 
 }  // namespace
@@ -98,6 +107,29 @@ wavemm_status wavemm_matmul(const wavemm_problem* problem, const wavemm_options*
 
 wavemm_status wavemm_prepare(const wavemm_problem* problem, const wavemm_options* options) {
   return guarded([&] { Arguments(problem, options).call().prepare(); });
+}
+
+wavemm_status wavemm_packed_bytes(const wavemm_matrix* operand, wavemm_side side, size_t* bytes) {
+  return guarded([&] {
+    *not_null(bytes, "bytes") = bytes_in(packed_layout(*not_null(operand, "operand"), side));
+  });
+}
+
+wavemm_status wavemm_pack(const wavemm_matrix* operand, wavemm_side side, void* memory,
+                          size_t bytes, const wavemm_options* options, wavemm_matrix* packed) {
+  return guarded([&] {
+    not_null(packed, "packed");
+    const SizedOptions given = options_or_defaults(options);
+    wavemm_matrix layout = packed_layout(*not_null(operand, "operand"), side);
+    if (bytes < bytes_in(layout)) {
+      fail(WAVEMM_INVALID_ARGUMENT, "bytes is {}, but the packed operand takes {}", bytes,
+           bytes_in(layout));
+    }
+    layout.data = memory;
+    const Problem copy = checked_copy(*operand, side, layout);
+    if (!copy.empty()) device_for(copy, *given).copy(copy, (*given).stream);
+    *packed = layout;
+  });
 }
 
 wavemm_status wavemm_compile(const wavemm_problem* problem, const wavemm_options* options,

@@ -42,6 +42,9 @@ class Device {
   /// Throws WAVEMM_OUT_OF_MEMORY only before it has written to D.
   virtual void run(const Problem& problem, const Plan& plan, const Resources& resources) = 0;
 
+  /// See checked_copy().
+  virtual void copy(const Problem& copy, void* stream) = 0;
+
   [[nodiscard]] virtual const DeviceInfo& info() const = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "core/problem.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdlib>
@@ -247,6 +248,57 @@ Problem checked(const wavemm_problem& arguments) {
   }
   if (reads_c) problem.c = operand_of(c) == problem.d ? problem.d : written.apart(c, 'c');
   return problem;
+}
+
+wavemm_matrix packed_layout(const wavemm_matrix& operand, wavemm_side side) {
+  if (side != WAVEMM_SIDE_A && side != WAVEMM_SIDE_B) {
+    reject("side is {}, which is not a wavemm_side", side);
+  }
+  const bool is_a = side == WAVEMM_SIDE_A;
+  check_fields(operand, is_a ? 'a' : 'b');
+  const Type given = type_of_matrix(operand);
+  if (given == Type::i32) fail(WAVEMM_UNSUPPORTED, "the type is i32, which is only for c and d");
+  const Type type = given == Type::i4 ? Type::i8 : given;
+  const std::int64_t lines = is_a ? operand.rows : operand.cols;
+  const std::int64_t k = is_a ? operand.cols : operand.rows;
+  const auto at_least_one = [](std::int64_t size) {
+    return std::max(static_cast<double>(size), 1.0);
+  };
+  if (at_least_one(lines) * at_least_one(k) * at_least_one(operand.batches) * 16 > kMaxBytes) {
+    reject("the operand's sizes overflow: it has more than 2^52 elements");
+  }
+  const std::int64_t stride = packed_stride(type, k);
+  return {.type = static_cast<wavemm_type>(type),
+          .flags = operand.flags & WAVEMM_CONJUGATE,
+          .rows = operand.rows,
+          .cols = operand.cols,
+          .batches = operand.batches,
+          .row_stride = is_a ? stride : 1,
+          .col_stride = is_a ? 1 : stride,
+          .batch_stride = lines * stride};
+}
+
+Problem checked_copy(const wavemm_matrix& operand, wavemm_side side, const wavemm_matrix& packed) {
+  const bool is_a = side == WAVEMM_SIDE_A;
+  const std::int64_t stride = is_a ? packed.row_stride : packed.col_stride;
+  wavemm_matrix whole =
+      wavemm_row_major(packed.data, packed.type, is_a ? packed.rows : packed.cols, stride, stride);
+  whole.batches = packed.batches;
+  whole.batch_stride = packed.batch_stride;
+  Problem copy{.m = whole.rows,
+               .n = stride,
+               .k = is_a ? packed.cols : packed.rows,
+               .batches = whole.batches};
+  if (copy.empty()) return copy;
+  if (packed.data == nullptr || reinterpret_cast<std::uintptr_t>(packed.data) % 16 != 0) {
+    reject("memory is {}, but must be an address aligned to 16 bytes", packed.data);
+  }
+  const Operand source = Written(whole).apart(operand, is_a ? 'a' : 'b');
+  copy.a = is_a ? source : source.transposed();
+  copy.b.type = source.type;
+  copy.d = {const_cast<void*>(whole.data), type_of_matrix(whole), stride, 1, whole.batch_stride};
+  copy.c.type = copy.d.type;
+  return copy;
 }
 
 Problem normalised(const Problem& problem) {

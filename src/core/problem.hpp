@@ -71,6 +71,13 @@ struct Problem {
 /// Checks the caller's arguments. Throws an Error that names the one at fault.
 Problem checked(const wavemm_problem& arguments);
 
+/// Checks an operand of wavemm_pack(), but not its data. Returns its copy's description, less data.
+wavemm_matrix packed_layout(const wavemm_matrix& operand, wavemm_side side);
+
+/// Checks the rest. A copy from the problem's A, with k along its rows, to its D, whose rows are
+/// padded to n.
+Problem checked_copy(const wavemm_matrix& operand, wavemm_side side, const wavemm_matrix& packed);
+
 /// The orientation that back ends see: n is the dimension along which D is densest. A vector D is
 /// therefore one row.
 Problem normalised(const Problem& problem);

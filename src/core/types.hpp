@@ -68,4 +68,11 @@ constexpr std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
   return ceil_div(value, multiple) * multiple;
 }
 
+/// The elements from one line of a packed copy to the next. Lines that start on a cache line load
+/// faster, which is worth the padding unless they are short.
+constexpr std::int64_t packed_stride(Type type, std::int64_t length) {
+  const int bytes = bytes_of(type);
+  return round_up(length, (length > 512 / bytes ? 128 : 16) / bytes);
+}
+
 }  // namespace wavemm

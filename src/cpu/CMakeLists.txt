@@ -1,7 +1,7 @@
 # The kernels say how to unroll them, and -O3 would only make copies of their loops.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
-wavemm_add_part(cpu device.cpp fp8.cpp loop_nest.cpp machine.cpp planner.cpp pool.cpp scratch.cpp)
+wavemm_add_part(cpu copy.cpp device.cpp fp8.cpp loop_nest.cpp machine.cpp planner.cpp pool.cpp scratch.cpp)
 
 # One object for each instruction set, and the only code that is compiled with its flags.
 wavemm_add_part(cpu_isa isa/portable.cpp)

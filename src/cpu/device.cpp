@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/create_once.hpp"
+#include "cpu/copy.hpp"
 #include "cpu/loop_nest.hpp"
 #include "cpu/machine.hpp"
 #include "cpu/planner.hpp"
@@ -39,6 +40,8 @@ class CpuDevice final : public Device {
   void run(const Problem& problem, const Plan& plan, const Resources& /*resources*/) override {
     multiply(machine_, problem, plan);
   }
+
+  void copy(const Problem& copy, void* /*stream*/) override { copy_operand(copy); }
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "gpu/packing.hpp"
 #include "gpu/planner.hpp"
 #include "gpu/program.hpp"
 
@@ -26,13 +27,6 @@ void describe_arithmetic(const Target& target, DeviceInfo& info) {
   }
 }
 
-void check_operands(const Problem& p) {
-  if (p.a.type > Type::bf16 || p.d.type > Type::bf16 || p.a.indirect || p.b.indirect ||
-      p.c.indirect || p.d.indirect) {
-    fail(WAVEMM_UNSUPPORTED, "only the CPU takes these types or arrays of pointers yet");
-  }
-}
-
 }  // namespace
 
 GpuDevice::GpuDevice(const Facts& facts, DeviceInfo info)
@@ -48,12 +42,10 @@ GpuDevice::GpuDevice(const Facts& facts, DeviceInfo info)
 }
 
 std::vector<Plan> GpuDevice::plans(const Problem& problem) const {
-  check_operands(problem);
   return ranked_plans(facts_for(problem), problem);
 }
 
 void GpuDevice::check(const Problem& problem, const Plan& plan) const {
-  check_operands(problem);
   check_plan(facts_for(problem), problem, plan);
 }
 
@@ -81,7 +73,12 @@ void GpuDevice::run(const Problem& problem, const Plan& plan, const Resources& r
     program.launch(context, scratch.data(), resources.stream);
   };
   // A copy of `work` would go on the heap.
-  with_context_to_run(problem, plan, resources.workspace, std::cref(work));
+  with_context_to_run(problem, &plan, resources.workspace, std::cref(work));
+}
+
+void GpuDevice::copy(const Problem& copy, void* stream) {
+  with_context_to_run(copy, nullptr, nullptr,
+                      [&](Context& context) { copy_operand(context, facts_, copy, stream); });
 }
 
 }  // namespace wavemm::gpu

@@ -16,6 +16,7 @@ class GpuDevice : public Device {
   [[nodiscard]] std::size_t workspace_bytes(const Problem& problem, const Plan& plan) const final;
   void prepare(const Problem& problem, const Plan& plan) final;
   void run(const Problem& problem, const Plan& plan, const Resources& resources) final;
+  void copy(const Problem& copy, void* stream) final;
   [[nodiscard]] const DeviceInfo& info() const final { return info_; }
 
   [[nodiscard]] const Target& target() const { return facts_.target; }
@@ -28,8 +29,9 @@ class GpuDevice : public Device {
   /// Calls `work`, on this thread, with a context that is ready for use.
   virtual void with_context(const std::function<void(Context&)>& work) const = 0;
 
-  /// The same, for work that runs this plan. `workspace` is the caller's, or null.
-  virtual void with_context_to_run(const Problem& /*problem*/, const Plan& /*plan*/,
+  /// The same, for work that runs this plan, or with none, a copy. `workspace` is the caller's, or
+  /// null.
+  virtual void with_context_to_run(const Problem& /*problem*/, const Plan* /*plan*/,
                                    void* /*workspace*/,
                                    const std::function<void(Context&)>& work) const {
     with_context(work);

@@ -6,7 +6,6 @@ namespace wavemm::gpu {
 namespace {
 
 constexpr std::int64_t kAlignment = 16;
-constexpr std::int64_t kCacheLine = 128;
 constexpr std::int64_t kMaxStrideBytes = std::int64_t{1} << 40;
 
 /// The operand's rows.
@@ -53,10 +52,7 @@ bool Lines::denser_across() const {
 }
 
 Lines Lines::packed(Type type, std::int64_t new_length) const {
-  const int bytes = bytes_of(type);
-  // Lines that start on a cache line load faster, which is worth the padding unless they are short.
-  const std::int64_t alignment = new_length * bytes > 4 * kCacheLine ? kCacheLine : kAlignment;
-  const std::int64_t stride = round_up(new_length, alignment / bytes);
+  const std::int64_t stride = packed_stride(type, new_length);
   return {{nullptr, type, stride, 1, batches == 1 ? 0 : stride * count},
           new_length,
           count,

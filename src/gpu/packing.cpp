@@ -76,4 +76,17 @@ Marks pack(Context& context, const Facts& facts, const Problem& problem, const R
   return arguments.marks;
 }
 
+void copy_operand(Context& context, const Facts& facts, const Problem& copy, Stream stream) {
+  Recipe recipe(facts.target, copy, {.gather = 1});
+  recipe.a = recipe.b = real_type_of(copy.d.type);
+  recipe.given[0] = lines_of_a(copy, true);
+  recipe.read[0] = recipe.d;
+  recipe.packed[0] = true;
+  // The kernel counts vectors in 31 bits, with room for the padding of pieces.
+  if (recipe.read[0].bytes() > std::int64_t{16} << 30 || recipe.given[0].length >> 31 != 0) {
+    fail(WAVEMM_UNSUPPORTED, "a GPU packs at most 16 GiB in one call, with k under 2^31");
+  }
+  pack(context, facts, copy, recipe, nullptr, stream);
+}
+
 }  // namespace wavemm::gpu

@@ -17,4 +17,7 @@ KernelSpec pack_kernel(const Problem& problem, const Recipe& recipe);
 kernels::Marks pack(Context& context, const Facts& facts, const Problem& problem,
                     const Recipe& recipe, void* marks, Stream stream);
 
+/// See checked_copy().
+void copy_operand(Context& context, const Facts& facts, const Problem& copy, Stream stream);
+
 }  // namespace wavemm::gpu

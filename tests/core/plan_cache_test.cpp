@@ -24,6 +24,7 @@ class CountingDevice final : public Device {
   void prepare(const Problem& /*problem*/, const Plan& /*plan*/) override {}
   void run(const Problem& /*problem*/, const Plan& /*plan*/,
            const Resources& /*resources*/) override {}
+  void copy(const Problem& /*copy*/, void* /*stream*/) override {}
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
 
   mutable int asked = 0;

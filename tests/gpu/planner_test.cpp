@@ -27,14 +27,16 @@ TEST(Planner, OffersOnlyValidPlansAndOneWithoutScratch) {
   for (unsigned trial = 0; trial < 1500; ++trial) {
     const Facts facts =
         trial % 3 == 0 ? kH100 : Facts::typical(Target::parse(arches[random() % arches.size()]));
-    const Problem problem =
-        packed_problem(size(), size(), size(), orders_of(trial),
-                       WAVEMM_F32 + static_cast<int>(random() % 4), 1 + trial % 5 / 2);
+    const wavemm_type type = kInputTypes[random() % kInputTypes.size()];
+    const Problem problem = packed_problem(size(), size(), size(), orders_of(trial), type,
+                                           1 + trial % 5 / 2, static_cast<int>(random() % 5));
     SCOPED_TRACE(facts.target.name() + " " + to_string(problem));
     bool one_without_scratch = false;
     for (const Plan& plan : ranked_plans(facts, problem)) {
       EXPECT_NO_THROW(check_plan(facts, problem, parse_plan(to_string(plan)))) << to_string(plan);
-      one_without_scratch |= Program(facts, problem, plan).workspace_bytes() == 0;
+      const std::size_t bytes = Program(facts, problem, plan).workspace_bytes();
+      EXPECT_LE(bytes, kMaxPackedBytes + (128 << 20)) << to_string(plan);
+      one_without_scratch |= bytes == 0;
     }
     EXPECT_TRUE(one_without_scratch);
   }
@@ -77,6 +79,62 @@ TEST(Planner, NarrowsSumsOnlyOnRequestAndWhereTheUnitCan) {
   EXPECT_EQ(sum_on("sm_89", WAVEMM_F16, true), Type::f16);
   EXPECT_EQ(sum_on("sm_89", WAVEMM_BF16, true), Type::f32);
   EXPECT_EQ(sum_on("gfx942", WAVEMM_F16, true), Type::f32);
+}
+
+TEST(Planner, MultipliesTheTypesThatAreAskedForAndThatTheUnitHas) {
+  const auto multiplied = [](const char* arch, wavemm_type type, wavemm_math math = 0) {
+    const Facts facts = Facts::typical(Target::parse(arch));
+    const Problem problem = packed_problem(4096, 4096, 4096, {}, type, 1, math);
+    const KernelSpec kernel = Program(facts, problem, ranked_plans(facts, problem)[0]).kernels()[0];
+    return fmt::format("{}{}{}", name_of(kernel.input), kernel.fma ? " fma" : "",
+                       kernel.promotes ? " promoted" : "");
+  };
+  EXPECT_EQ(multiplied("sm_90", WAVEMM_F32), "bf16 promoted");
+  EXPECT_EQ(multiplied("sm_90", WAVEMM_C32), "bf16 promoted");
+  EXPECT_EQ(multiplied("sm_90", WAVEMM_F32, WAVEMM_MATH_PLAIN), "f32 fma");
+  EXPECT_EQ(multiplied("sm_90", WAVEMM_F32, WAVEMM_MATH_TF32), "tf32");
+  EXPECT_EQ(multiplied("sm_80", WAVEMM_F32), "f32 fma");
+  EXPECT_EQ(multiplied("sm_80", WAVEMM_F32, WAVEMM_MATH_SPLIT), "bf16");
+  EXPECT_EQ(multiplied("gfx942", WAVEMM_F32, WAVEMM_MATH_TF32), "tf32");
+  EXPECT_EQ(multiplied("gfx1100", WAVEMM_F32, WAVEMM_MATH_TF32), "f32 fma");
+  EXPECT_EQ(multiplied("sm_90", WAVEMM_E4M3), "e4m3 promoted");
+  EXPECT_EQ(multiplied("sm_90", WAVEMM_E4M3, WAVEMM_MATH_FAST_SUMS), "e4m3");
+  EXPECT_EQ(multiplied("sm_89", WAVEMM_E4M3), "f16");
+  EXPECT_EQ(multiplied("sm_89", WAVEMM_E4M3, WAVEMM_MATH_FAST_SUMS), "e4m3");
+  EXPECT_EQ(multiplied("gfx1201", WAVEMM_E5M2), "e5m2");
+  EXPECT_EQ(multiplied("gfx942", WAVEMM_E5M2), "f16");
+  EXPECT_EQ(multiplied("gfx942", WAVEMM_I4), "i8");
+}
+
+TEST(Panels, CoverEachElementOnceWithinTheBound) {
+  for (const Problem& whole :
+       {packed_problem(70001, 30001, 9001), packed_problem(999, 999, 999, {}, WAVEMM_BF16, 1001),
+        packed_problem(40001, 515, 50001, {}, WAVEMM_I4, 3)}) {
+    const Plan plan = ranked_plans(kH100, whole)[0];
+    const Panels panels(kH100.target, whole, plan);
+    ASSERT_GT(panels.count(), 1);
+    const auto place_in = [](const Operand& part, const Operand& all) {
+      return (static_cast<char*>(part.data) - static_cast<char*>(all.data)) * 8 /
+                 bits_of(all.type) +
+             part.offset;
+    };
+    std::int64_t elements = 0;
+    std::set<std::int64_t> corners;
+    for (std::int64_t i = 0; i < panels.count(); ++i) {
+      const Problem panel = panels.at(i);
+      EXPECT_LE(Recipe(kH100.target, panel, plan).packed_bytes(), kMaxPackedBytes);
+      const std::int64_t first = place_in(panel.d, whole.d);
+      const std::int64_t batch = first / whole.n / whole.m, row = first / whole.n % whole.m,
+                         col = first % whole.n;
+      EXPECT_EQ(place_in(panel.a, whole.a), (batch * whole.m + row) * whole.k);
+      EXPECT_EQ(place_in(panel.b, whole.b), batch * whole.k * whole.n + col);
+      EXPECT_TRUE(row + panel.m <= whole.m && col + panel.n <= whole.n &&
+                  batch + panel.batches <= whole.batches);
+      EXPECT_TRUE(corners.insert(first).second);
+      elements += panel.m * panel.n * panel.batches;
+    }
+    EXPECT_EQ(elements, whole.m * whole.n * whole.batches);
+  }
 }
 
 TEST(Planner, GathersWhereATileWouldOutrunItsOffsets) {
@@ -128,8 +186,8 @@ TEST(Planner, RefusesPlansThatWouldGoWrong) {
   expect_refusal(&Plan::split_k, 1 << 20, "split_k");
   expect_refusal(&Plan::threads, 4, "does not suit");
   EXPECT_THAT([&] { check_plan(kA100, problem, good); }, ThrowsMessage<Error>(HasSubstr("sm_90")));
-  EXPECT_THAT([&] { check_plan(kH100, packed_problem(64, 64, 64, {}, WAVEMM_F32), good); },
-              ThrowsMessage<Error>(HasSubstr("not f16 or bf16")));
+  EXPECT_THAT([&] { check_plan(kH100, packed_problem(64, 64, 64, {}, WAVEMM_F64), good); },
+              ThrowsMessage<Error>(HasSubstr("64-bit numbers")));
 }
 
 TEST(Planner, RefusesTiledPlansThatWouldGoWrong) {

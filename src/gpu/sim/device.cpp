@@ -85,13 +85,13 @@ void SimDevice::with_context(const std::function<void(Context&)>& work) const {
   work(context);
 }
 
-void SimDevice::with_context_to_run(const Problem& problem, const Plan& plan, void* workspace,
+void SimDevice::with_context_to_run(const Problem& problem, const Plan* plan, void* workspace,
                                     const std::function<void(Context&)>& work) const {
-  check_is_brief(problem, plan);
+  if (plan != nullptr) check_is_brief(problem, *plan);
   SimContext context(kernels_);
   context.declare_operands(problem);
-  const std::size_t bytes = workspace_bytes(problem, plan);
-  if (workspace != nullptr && bytes > 0) context.declare_scratch(workspace, bytes);
+  const std::size_t bytes = workspace != nullptr ? workspace_bytes(problem, *plan) : 0;
+  if (bytes > 0) context.declare_scratch(workspace, bytes);
   work(context);
 }
 

@@ -20,7 +20,7 @@ class SimDevice final : public GpuDevice {
 
  private:
   void with_context(const std::function<void(Context&)>& work) const override;
-  void with_context_to_run(const Problem& problem, const Plan& plan, void* workspace,
+  void with_context_to_run(const Problem& problem, const Plan* plan, void* workspace,
                            const std::function<void(Context&)>& work) const override;
 
   mutable SimKernels kernels_;
