@@ -10,10 +10,18 @@
 #define WAVEMM_ARGUMENT __grid_constant__
 #endif
 
+#ifdef __AMDGCN__
+// Clang copies a parameter to scratch memory, and drops the copy only if it has few uses.
+#define WAVEMM_IN_PLACE(Type, parameter) \
+  ((void)parameter, *(const Type*)__builtin_amdgcn_kernarg_segment_ptr())
+#else
+#define WAVEMM_IN_PLACE(Type, parameter) parameter
+#endif
+
 /// Defines the entry point of a kernel class, given its Config and the blocks that share a unit.
 #define WAVEMM_ENTRY(name, Kernel, blocks)                      \
   extern "C" WAVEMM_KERNEL(Kernel, blocks)                      \
       name(const WAVEMM_ARGUMENT Kernel::Arguments arguments) { \
-    Kernel::run(arguments);                                     \
+    Kernel::run(WAVEMM_IN_PLACE(Kernel::Arguments, arguments)); \
   }
 // NOLINTEND(bugprone-macro-parentheses)
