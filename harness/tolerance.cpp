@@ -17,8 +17,7 @@ double error_of_narrow_sums(double k, double u_sum) {
 /// Each addend is cut to 13 bits below the largest one, or below the running sum. If that sum moves
 /// to f32 every 128 products, the loss stops growing.
 double error_of_short_fp8_sums(double k, bool promoted) {
-  constexpr double kCutsIn128 = 48;
-  return std::min((std::min(k + 1, kCutsIn128) + (promoted ? 0 : k / 2)) * 0x1p-13, kMost);
+  return std::min((32 + (promoted ? 0 : k / 4)) * 0x1p-13, kMost);
 }
 
 /// Of `k` real products, summed in 32 bits or more.

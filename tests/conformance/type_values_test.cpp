@@ -107,7 +107,7 @@ TEST_P(NarrowTypes, Fp8SumsKeepTheirBits) {
   const auto large_one_at = [](std::int64_t place) {
     return Values{harness::Distribution::zero, false, [=](const Product& p) {
                     assign(p.a, [=](auto, auto col) { return col == place ? 256 : 1; });
-                    assign(p.b, [=](auto row, auto) { return row == place ? 128 : 1; });
+                    assign(p.b, [=](auto row, auto) { return row == place ? 128 : 0.75; });
                   }};
   };
   constexpr Shape kShape{72, 40, 4104};

@@ -30,6 +30,42 @@ TEST(Generate, NormalValuesHaveNormalMoments) {
   EXPECT_NEAR(std::sqrt(moment(generated(Type::i8, Distribution::normal), 2)), 32, 0.5);
 }
 
+TEST(Generate, UniformValuesFillTheirRange) {
+  struct Range {
+    Type type;
+    Distribution distribution;
+    double least, most;
+  };
+  using enum Distribution;
+  for (const auto& [type, distribution, least, most] : {Range{Type::f32, uniform, -0.5, 0.5},
+                                                        {Type::bf16, positive, 0, 1},
+                                                        {Type::f64, positive, 0, 1},
+                                                        {Type::i8, uniform, -128, 127},
+                                                        {Type::i8, positive, 0, 127},
+                                                        {Type::u8, positive, 0, 255},
+                                                        {Type::i4, uniform, -8, 7},
+                                                        {Type::u8, small_integers, 0, 6},
+                                                        {Type::e4m3, zero, 0, 0}}) {
+    SCOPED_TRACE(facts(type).name);
+    const std::vector<double> values = generated(type, distribution);
+    EXPECT_NEAR(std::ranges::min(values), least, 1e-3);
+    EXPECT_NEAR(std::ranges::max(values), most, 1e-3);
+    EXPECT_NEAR(moment(values, 1), (least + most) / 2, (most - least) / 200);
+  }
+}
+
+TEST(Generate, BothPartsOfAComplexNumber) {
+  const HostMatrix matrix(Type::c64, 3, 2);
+  generate(matrix, Distribution::sine, 1);
+  EXPECT_DOUBLE_EQ(matrix.get(1, 1), std::sin(4));
+  EXPECT_DOUBLE_EQ(matrix.part(1).get(1, 1), std::cos(4));
+  generate(matrix, Distribution::normal, 1);
+  EXPECT_NE(matrix.get(1, 1), matrix.part(1).get(1, 1));
+  fill(matrix, 3);
+  EXPECT_EQ(matrix.get(2, 1), 3);
+  EXPECT_EQ(matrix.part(1).get(2, 1), 0);
+}
+
 TEST(Generate, WideValuesUseTheirLastBit) {
   for (const Type type : {Type::f32, Type::f64}) {
     std::vector<double> last_bits = generated(type, Distribution::normal);

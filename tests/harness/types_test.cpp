@@ -22,6 +22,16 @@ TEST(Types, KnownBitsHaveTheirValues) {
   EXPECT_EQ(value_of(Type::i8, 0xfe), -2);
 }
 
+TEST(Types, TheFirstI4OfAByteIsItsLowHalf) {
+  std::array<std::uint8_t, 2> bytes{0x7e, 0x18};
+  std::array<double, 4> values{};
+  load(Type::i4, &bytes[1], -1, 4, values.data(), 1);
+  EXPECT_EQ(values, (std::array<double, 4>{1, -8, 7, -2}));
+  store(Type::i4, &bytes[1], -3, -1);
+  store(Type::i4, &bytes[1], 5);
+  EXPECT_EQ(bytes, (std::array<std::uint8_t, 2>{0xde, 0x15}));
+}
+
 TEST(Types, Bf16IsTheUpperHalfOfF32) {
   for (std::uint32_t bits = 0; bits <= 0xffff; ++bits) {
     const auto wide = std::bit_cast<float>(bits << 16);
