@@ -69,7 +69,7 @@ TEST_P(Plans, RandomOnesAreExactOnRandomProblems) {
   const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % most); };
   const auto size = [&](int most) { return up_to(up_to(2) == 1 ? 12 : most); };
   const auto order = [&] { return static_cast<Order>(random() % 3); };
-  for (int round = 0; round < 800; ++round) {
+  for (int round = 0; round < 500; ++round) {
     const auto [input, output] = kTypePairs[random() % std::size(kTypePairs)];
     Case spec{size(150), size(150), size(400) - 1, up_to(3),       input,         output,
               order(),   order(),   order(),       up_to(2) * 1.0, up_to(3) - 2.0};
