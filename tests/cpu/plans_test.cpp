@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cfenv>
 #include <random>
 #include <span>
 #include <wavemm/wavemm.hpp>
@@ -38,7 +39,9 @@ void expect_exact(const Machine& machine, const Case& spec, std::vector<Plan> ot
   for (const Plan& plan : others) {
     trial.reset();
     check_plan(machine, problem, plan);
+    std::feclearexcept(FE_ALL_EXCEPT);
     multiply(machine, problem, plan);
+    ASSERT_EQ(std::fetestexcept(FE_INVALID | FE_OVERFLOW | FE_DIVBYZERO), 0) << to_string(problem);
     const harness::Verdict verdict = reference.check_exact(trial.product.d);
     ASSERT_TRUE(verdict.ok()) << verdict.message << '\n'
                               << to_string(problem) << '\n'
