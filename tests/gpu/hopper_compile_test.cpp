@@ -3,13 +3,14 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
+#include <set>
 #include <vector>
 
 #include "core/error.hpp"
-#include "gpu/hopper_plans.hpp"
-#include "gpu/kernel_spec.hpp"
-#include "kernels/arguments.hpp"
+#include "gpu/planner.hpp"
+#include "gpu/program.hpp"
 #include "tests/gpu/needs.hpp"
+#include "tests/gpu/problems.hpp"
 
 namespace wavemm::gpu {
 
@@ -20,32 +21,40 @@ namespace {
 
 using testing::HasSubstr;
 using testing::Not;
-using Kind = KernelSpec::Kind;
 
-constexpr std::array kResults{Type::f16, Type::bf16, Type::f32};
-
-KernelSpec hopper(Type input, Type result, int layout, Tile tile) {
-  return {.kind = Kind::hopper,
-          .input = input,
-          .result = result,
-          .dense_k_a = layout / 2 == 0,
-          .dense_k_b = layout % 2 == 0,
-          .tile_m = tile.m,
-          .tile_n = tile.n,
-          .stages = kernels::HopperShape{tile.m, tile.n}.max_stages()};
-}
-
-std::vector<KernelSpec> every_kernel() {
-  std::vector<KernelSpec> all;
-  for (const Type result : kResults) {
-    for (const Type input : {Type::f16, Type::bf16}) {
-      for (const Tile tile : kHopperTiles) {
-        for (int layout = 0; layout < 4; ++layout)
-          all.push_back(hopper(input, result, layout, tile));
+/// Every `stride`-th of the kernels that are offered, with each width of input and of result.
+std::vector<KernelSpec> offered_kernels(std::size_t stride) {
+  struct Types {
+    wavemm_type input;
+    std::vector<Type> results;
+    wavemm_math math = WAVEMM_MATH_DEFAULT;
+  };
+  using enum Type;
+  std::set<KernelSpec> all;
+  for (const auto& [input, results, math] : {Types{WAVEMM_F16, {f16, f32}},
+                                             {WAVEMM_BF16, {bf16, f32, e5m2}},
+                                             {WAVEMM_E4M3, {bf16, f32, e4m3}},
+                                             {WAVEMM_E5M2, {f16}, WAVEMM_MATH_FAST_SUMS},
+                                             {WAVEMM_I8, {i32, bf16, i8}},
+                                             {WAVEMM_F32, {f32, bf16}},
+                                             {WAVEMM_F32, {f32}, WAVEMM_MATH_TF32},
+                                             {WAVEMM_C32, {c32}},
+                                             {WAVEMM_C32, {c32}, WAVEMM_MATH_TF32}}) {
+    for (const Type result : results) {
+      for (unsigned layout = 4; layout < 8; ++layout) {
+        Problem problem = packed_problem(1024, 1024, 1024, orders_of(layout), input, 1, math);
+        problem.d.type = result;
+        for (const Plan& plan : ranked_plans(kH100, problem)) {
+          if (plan.kernel == Kernel::hopper) all.insert(Program(kH100, problem, plan).kernels()[0]);
+        }
       }
     }
   }
-  return all;
+  std::vector<KernelSpec> chosen;
+  for (std::size_t i = 0; const KernelSpec& kernel : all) {
+    if (i++ % stride == 0) chosen.push_back(kernel);
+  }
+  return chosen;
 }
 
 class NeedsNvrtc : public testing::Test {
@@ -77,7 +86,9 @@ TEST_P(Compiles, WithNoSpillsOrWarnings) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Hopper, Compiles, testing::ValuesIn(every_kernel()),
+INSTANTIATE_TEST_SUITE_P(Hopper, Compiles, testing::ValuesIn(offered_kernels(5)),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(SlowHopper, Compiles, testing::ValuesIn(offered_kernels(1)),
                          testing::PrintToStringParamName());
 
 TEST_F(NeedsNvrtc, ASpillShowsInTheLog) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "gpu/code_object.hpp"
 #include "gpu/planner.hpp"
@@ -25,9 +26,20 @@ std::string test_name(const testing::TestParamInfo<std::string>& test) {
 std::string intended_instruction(const Target& target, const KernelSpec& kernel) {
   const bool multiplies =
       kernel.kind == KernelSpec::Kind::tiled || kernel.kind == KernelSpec::Kind::self_check;
-  if (!multiplies || target.family == Family::plain) return "";
+  if (!multiplies || kernel.fma || target.family == Family::plain) return "";
   const std::string input(name_of(kernel.input));
   const bool half = bytes_of(kernel.input) == 2;
+  if (kernel.input == Type::tf32) return "v_mfma_f32_16x16x8_xf32";
+  if (is_fp8(kernel.input)) {
+    const std::string types = kernel.input == Type::e4m3 ? "fp8_fp8" : "bf8_bf8";
+    return (target.is_rdna() ? "v_wmma_f32_16x16x16_" : "v_mfma_f32_16x16x32_") + types;
+  }
+  if (is_integer(kernel.input)) {
+    if (target.is_rdna()) return "v_wmma_i32_16x16x16_iu8";
+    return target.number < 0x942    ? "v_mfma_i32_16x16x16i8"
+           : target.number == 0x942 ? "v_mfma_i32_16x16x32_i8"
+                                    : "v_mfma_i32_16x16x64_i8";
+  }
   if (target.is_rdna())
     return half ? fmt::format("v_wmma_{}_16x16x16_{}", name_of(kernel.sum), input) : "";
   const char* gap = target.number >= 0x942 ? "_" : "";
@@ -37,6 +49,27 @@ std::string intended_instruction(const Target& target, const KernelSpec& kernel)
   if (input == "bf16" && target.number == 0x90a) return "v_mfma_f32_16x16x16bf16_1k";
   return fmt::format("v_mfma_f32_16x16x{}{}{}", target.number == 0x950 ? 32 : 16, gap, input);
 }
+
+struct Way {
+  wavemm_type type;
+  bool narrow_sums = false;
+  wavemm_math math = WAVEMM_MATH_DEFAULT;
+};
+
+constexpr std::array kMainWays{Way{WAVEMM_F16}, Way{WAVEMM_BF16}, Way{WAVEMM_F32}, Way{WAVEMM_F64}};
+constexpr std::array kOtherWays{Way{WAVEMM_F16, true},
+                                Way{WAVEMM_BF16, true},
+                                Way{WAVEMM_I8},
+                                Way{WAVEMM_U8},
+                                Way{WAVEMM_I4},
+                                Way{WAVEMM_E4M3},
+                                Way{WAVEMM_E5M2, false, WAVEMM_MATH_FAST_SUMS},
+                                Way{WAVEMM_F32, false, WAVEMM_MATH_TF32},
+                                Way{WAVEMM_F32, false, WAVEMM_MATH_SPLIT},
+                                Way{WAVEMM_C32},
+                                Way{WAVEMM_C64}};
+
+std::vector<unsigned> one_layout(unsigned turn) { return {turn % 4}; }
 
 class OnTarget : public testing::TestWithParam<std::string> {
  protected:
@@ -49,20 +82,15 @@ class OnTarget : public testing::TestWithParam<std::string> {
     }
   }
 
-  /// Of all the plans that are offered, with each type, packing and splitting. `layouts` gives
-  /// those that a type takes, as bits of orders_of().
+  /// Of all the plans that are offered, with packing and splitting. `layouts` gives those that each
+  /// way takes, as bits of orders_of().
   template <class Layouts>
-  [[nodiscard]] std::set<KernelSpec> default_kernels(Layouts layouts) const {
+  [[nodiscard]] std::set<KernelSpec> default_kernels(std::span<const Way> ways,
+                                                     Layouts layouts) const {
     std::set<KernelSpec> kernels;
-    const unsigned turn = target.number + target.wave_size / 32;
-    for (const auto& [type, narrow] : {std::pair{WAVEMM_F16, false},
-                                       {WAVEMM_BF16, false},
-                                       {WAVEMM_F32, false},
-                                       {WAVEMM_F64, false},
-                                       {WAVEMM_F16, true},
-                                       {WAVEMM_BF16, true}}) {
+    for (const auto& [type, narrow, math] : ways) {
       for (const unsigned layout : layouts(turn + type)) {
-        Problem problem = packed_problem(333, 555, 7777, orders_of(layout | 4), type);
+        Problem problem = packed_problem(333, 555, 7777, orders_of(layout | 4), type, 1, math);
         problem.narrow_sums = narrow;
         if (const auto check = self_check_kernel(target, problem)) kernels.insert(*check);
         for (const Plan& plan : ranked_plans(facts, problem)) {
@@ -97,17 +125,22 @@ class OnTarget : public testing::TestWithParam<std::string> {
 
   const Target target = Target::parse(GetParam());
   const Facts facts = Facts::typical(target);
+  const unsigned turn = target.number + target.wave_size / 32;  ///< Varies among targets.
 };
 
 class TiledCompiles : public OnTarget {};
 class SlowTiledCompiles : public OnTarget {};
 
-TEST_P(TiledCompiles, EachTypeInOneLayoutWithNoScratch) {
-  expect_good_code(default_kernels([](unsigned turn) { return std::vector{turn % 4}; }));
+TEST_P(TiledCompiles, EachMainTypeInOneLayoutWithNoScratch) {
+  expect_good_code(default_kernels(kMainWays, one_layout));
 }
 
-TEST_P(SlowTiledCompiles, EachTypeInEveryLayoutWithNoScratch) {
-  expect_good_code(default_kernels([](unsigned) { return std::vector{0U, 1U, 2U, 3U}; }));
+TEST_P(SlowTiledCompiles, EachMainTypeInEveryLayoutWithNoScratch) {
+  expect_good_code(default_kernels(kMainWays, [](unsigned) { return std::array{0U, 1U, 2U, 3U}; }));
+}
+
+TEST_P(SlowTiledCompiles, EachOtherTypeInOneLayoutWithNoScratch) {
+  expect_good_code(default_kernels(kOtherWays, one_layout));
 }
 
 INSTANTIATE_TEST_SUITE_P(, TiledCompiles, testing::ValuesIn(every_arch()), test_name);
