@@ -52,7 +52,8 @@ class Writer {
         chunk.words[i] = pair(2 * i) | pair(2 * i + 1) << 16;
       } else if constexpr (sizeof(Result) == 2) {
         chunk.words[i] = pair(i);
-      } else if constexpr (kSame<Sum, f32>) {  // NOLINT(bugprone-branch-clone): it cannot read assembly.
+      } else if constexpr (kSame<Sum,
+                                 f32>) {  // NOLINT(bugprone-branch-clone): it cannot read assembly.
         // With any cast, the compiler keeps sums as integers and serialises the wgmma.
         asm("mov.b32 %0, %1;" : "=r"(chunk.words[i]) : "f"(sums[i]));
       } else {

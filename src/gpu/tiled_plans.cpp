@@ -114,10 +114,8 @@ std::vector<Plan> wide_plans(const Facts& facts, const Problem& problem, const P
 /// The largest tile comes last.
 std::array<Plan, 2> gathering_plans(const Target& target, const Problem& problem, const Plan& way) {
   const int depth = 64 / Product(target, problem, way).bytes();
-  // Each byte on its way takes a register of its own, so bytes get more threads.
-  const int waves_m = (depth == 64 ? 256 : 128) / target.wave_size;
   return {plan_of({32, 32, depth, 2, 1, 2}, way, true),
-          plan_of({64, 64, std::max(depth, 16), std::min(waves_m, 4), 2, 2}, way, true)};
+          plan_of({64, 64, std::max(depth, 16), 128 / target.wave_size, 2, 2}, way, true)};
 }
 
 }  // namespace
