@@ -17,7 +17,9 @@ class Math : public OnBackend {
   static Shape cube() { return on_card() ? Shape{512, 512, 512} : Shape{131, 131, 131}; }
   static Shape deep() { return on_card() ? Shape{264, 264, 8200} : Shape{40, 56, 1032}; }
 
+  /// The simulator has time for few cases, and a permitted split leaves the plain plans listed too.
   static Cases with_full_accuracy(const Cases& cases) {
+    if (simulated()) return vary(cases, {with_math(WAVEMM_MATH_SPLIT)});
     return vary(cases, {as_is, with_math(WAVEMM_MATH_PLAIN), with_math(WAVEMM_MATH_SPLIT)});
   }
 
@@ -32,13 +34,15 @@ class Math : public OnBackend {
 };
 WAVEMM_INSTANTIATE_MANY_KERNELS(Math);
 
-/// Values of one binade, which use every bit, times a power of two times the identity.
+/// Values of one binade, which use every bit, times a power of two times the identity. In every
+/// third row they round up to the next binade in bf16, so the order of adding their parts matters.
 Edit binade_times_identity(int exponent, int exponent_of_identity) {
   return [=](const Product& p) {
     for (int index = 0; index < facts(p.a.type).parts; ++index) {
       const Matrix part = p.a.part(index);
       assign(part, [&](auto row, auto col) {
-        const double unit = std::min(1 + part.get(row, col), 2 - 0x1p-23);
+        const double below_top = part.get(row, col) * (row % 3 == 0 ? 0x1p-8 : 1);
+        const double unit = std::min(2 - below_top, 2 - 0x1p-23);
         return std::ldexp(row % 2 == 0 ? unit : -unit, exponent);
       });
     }
