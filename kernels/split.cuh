@@ -10,17 +10,19 @@ namespace wavemm::kernels::split {
 inline constexpr int kParts = 3, kTerms = 6;
 
 /// Which part of A or of B is in a term of the product. The smallest terms come first, because
-/// matrix units truncate as they add. The three that are left out are under 2^-25 of the first.
+/// matrix units truncate as they add. The three that are left out are about 2^-25 of the first.
 WAVEMM_HOST_DEVICE constexpr int part_in(int term, bool of_b) {
   constexpr int kOfA[] = {2, 0, 1, 1, 0, 0}, kOfB[] = {0, 2, 1, 0, 1, 0};
   return of_b ? kOfB[term] : kOfA[term];
 }
 
-/// Takes the largest part off `rest`.
+/// Takes the largest part off `rest`. It rounds to nearest, but never up to the next power of two,
+/// so that f32 holds the sum of any of the parts exactly.
 WAVEMM_DEVICE bf16 take_part(f32& rest) {
-  const bf16 part = convert<bf16>(rest);
-  rest -= convert<f32>(part);
-  return part;
+  const auto bits = bit_cast<u32>(rest);
+  const u32 part = smaller(bits + 0x8000, bits | 0x7fffff) & 0xffff0000;
+  rest -= bit_cast<f32>(part);
+  return bit_cast<bf16>(static_cast<u16>(part >> 16));
 }
 
 /// Follows the magnitudes of the numbers that a thread splits.
@@ -50,10 +52,10 @@ WAVEMM_DEVICE u32 least_in_wave(u32 value) {
   return value;
 }
 
-/// Whether the parts hold every number exactly, and their products stay clear of the subnormals.
+/// Whether the parts hold every number, and they and the products stay clear of the subnormals.
 /// The whole wave must call this.
 WAVEMM_DEVICE bool was_exact(const Marks& marks) {
-  constexpr u32 kLeastExponent = 127 - 110, kLeastOfProduct = 2 * 127 - 120;
+  constexpr u32 kLeastExponent = 127 - 103, kLeastOfProduct = 2 * 127 - 120;
   u32 least[2] = {255, 255};
   WAVEMM_UNROLL_BY(4)
   for (u32 i = wave::lane_index() * Marks::kPerLoad; i < marks.count;
