@@ -55,7 +55,7 @@ WAVEMM_DEVICE u32 least_in_wave(u32 value) {
 /// Whether the parts hold every number, and they and the products stay clear of the subnormals.
 /// The whole wave must call this.
 WAVEMM_DEVICE bool was_exact(const Marks& marks) {
-  constexpr u32 kLeastExponent = 127 - 103, kLeastOfProduct = 2 * 127 - 120;
+  constexpr u32 kLeastExponent = 127 - 103, kLeastOfProduct = 2 * 127 - 103;
   u32 least[2] = {255, 255};
   WAVEMM_UNROLL_BY(4)
   for (u32 i = wave::lane_index() * Marks::kPerLoad; i < marks.count;

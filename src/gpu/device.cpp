@@ -16,9 +16,7 @@ void load_kernels(Context& context, const Program& program) {
 
 /// docs/accuracy.md gives the sources. Of all this, the simulator models only the flushing.
 void describe_arithmetic(const Target& target, DeviceInfo& info) {
-  if (target.family == Family::cdna && target.number == 0x90a) {
-    info.departures = WAVEMM_FLUSHES_SUBNORMALS;
-  }
+  if (target.flushes_subnormals()) info.departures = WAVEMM_FLUSHES_SUBNORMALS;
   if (info.backend == WAVEMM_BACKEND_SIM) return;
   if (target.is_nvidia()) info.truncating_sum_step = target.number < 90 ? 8 : 16;
   if (target.family == Family::rdna3) {

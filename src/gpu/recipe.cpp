@@ -13,7 +13,8 @@ Type multiplied_type(const Target& target, const Problem& problem, const Plan& p
     // NVIDIA's units keep few bits of fp8 sums, and only the hopper kernel makes up for that.
     const bool accurate_enough =
         !target.is_nvidia() || plan.kernel == Kernel::hopper || problem.math == Math::fast_sums;
-    return has_unit(given) && accurate_enough ? given : Type::f16;
+    if (has_unit(given) && accurate_enough) return given;
+    return target.flushes_subnormals() ? Type::bf16 : Type::f16;
   }
   return problem.math == Math::tf32 && has_unit(Type::tf32) ? Type::tf32 : real_type_of(given);
 }

@@ -27,6 +27,10 @@ struct Target {
   [[nodiscard]] bool supported() const { return !is_nvidia() || number >= 80; }
   /// Whether wavemm's kernels have run on such a card.
   [[nodiscard]] bool proven() const { return is_hopper(); }
+  /// In its 16-bit matrix instructions.
+  [[nodiscard]] bool flushes_subnormals() const {
+    return family == Family::cdna && number == 0x90a;
+  }
   /// Whether waves are wider than the compiler makes them by default.
   [[nodiscard]] bool wide_waves() const { return is_rdna() && wave_size == 64; }
 
