@@ -44,7 +44,7 @@ class Epilogue {
     constexpr int kCount = sizeof(sums(0)) / sizeof(Sum);
     const Strided& d = output_.d;
     Element* target = address(d, batch, row, col);
-    if (kRuns > 1 && !reads_c() && goes_whole<kCount>(d, target, col) &&
+    if (kRuns > 1 && !reads_c() && col + kCount <= output_.n && goes_whole<kCount>(d, target) &&
         d.row_stride * sizeof(Element) % Run<Element, kCount>::kPieceBytes == 0) {
       // The common case, with no decision left for each run.
       Run<Element, kCount> runs[kRuns];
@@ -58,7 +58,38 @@ class Epilogue {
     }
     WAVEMM_UNROLL_BY(1)
     for (int i = 0; i < kRuns && row < output_.m && col < output_.n; ++i, row += rows_apart) {
-      finish_run(batch, row, col, scaled(sums(i)));
+      finish_run([&](const Strided& matrix) { return address(matrix, batch, row, col); },
+                 output_.n - col, sums(i));
+    }
+  }
+
+  /// The same for one run, which starts at `first_of(C or D)`, where D has `room` elements left.
+  template <int kCount, class FirstOf>
+  WAVEMM_DEVICE void finish_run(FirstOf first_of, i64 room, const Run<Sum, kCount>& sums) const {
+    const int inside = static_cast<int>(smaller<i64>(room, kCount));
+    Run<Value, kCount> values = scaled(sums);
+    if (reads_c()) {
+      // All of C comes first: it may be D, so the compiler cannot move a load above a store.
+      Run<Element, kCount> c = {};
+      const Element* source = first_of(output_.c);
+      if (room >= kCount && goes_whole<kCount>(output_.c, source)) {
+        c.load(source);
+      } else {
+        WAVEMM_UNROLL
+        for (int i = 0; i < kCount; ++i) {
+          if (i < inside) c.elements[i] = source[to_col(output_.c, i)];
+        }
+      }
+      WAVEMM_UNROLL
+      for (int i = 0; i < kCount; i += 2)
+        set_pair(values, i, plus_c(pair_at(values, i), pair_at(c, i)));
+    }
+    const Run<Element, kCount> run = rounded(values);
+    Element* target = first_of(output_.d);
+    if (room >= kCount && goes_whole<kCount>(output_.d, target)) return run.store(target);
+    WAVEMM_UNROLL
+    for (int i = 0; i < kCount; ++i) {
+      if (i < inside) target[to_col(output_.d, i)] = run.elements[i];
     }
   }
 
@@ -85,9 +116,8 @@ class Epilogue {
   }
 
   template <int kCount>
-  [[nodiscard]] WAVEMM_DEVICE bool goes_whole(const Strided& matrix, const Element* first,
-                                              i64 col) const {
-    return col + kCount <= output_.n && matrix.col_stride == 1 &&
+  WAVEMM_DEVICE static bool goes_whole(const Strided& matrix, const Element* first) {
+    return matrix.col_stride == 1 &&
            reinterpret_cast<u64>(first) % Run<Element, kCount>::kPieceBytes == 0;
   }
 
@@ -117,34 +147,6 @@ class Epilogue {
     WAVEMM_UNROLL
     for (int i = 0; i < kCount; ++i) run.elements[i] = narrowed<Element>(values.elements[i]);
     return run;
-  }
-
-  template <int kCount>
-  WAVEMM_DEVICE void finish_run(i64 batch, i64 row, i64 col, Run<Value, kCount> values) const {
-    const int inside = static_cast<int>(smaller<i64>(output_.n - col, kCount));
-    if (reads_c()) {
-      // All of C comes first: it may be D, so the compiler cannot move a load above a store.
-      Run<Element, kCount> c = {};
-      const Element* source = address(output_.c, batch, row, col);
-      if (goes_whole<kCount>(output_.c, source, col)) {
-        c.load(source);
-      } else {
-        WAVEMM_UNROLL
-        for (int i = 0; i < kCount; ++i) {
-          if (i < inside) c.elements[i] = source[to_col(output_.c, i)];
-        }
-      }
-      WAVEMM_UNROLL
-      for (int i = 0; i < kCount; i += 2)
-        set_pair(values, i, plus_c(pair_at(values, i), pair_at(c, i)));
-    }
-    const Run<Element, kCount> run = rounded(values);
-    Element* target = address(output_.d, batch, row, col);
-    if (goes_whole<kCount>(output_.d, target, col)) return run.store(target);
-    WAVEMM_UNROLL
-    for (int i = 0; i < kCount; ++i) {
-      if (i < inside) target[to_col(output_.d, i)] = run.elements[i];
-    }
   }
 
   const Output& output_;

@@ -20,6 +20,7 @@ __device__ int __shfl_sync(unsigned mask, int value, int lane);
 #include "kernels/pack.cuh"
 #include "kernels/reduce.cuh"
 #include "kernels/self_check.cuh"
+#include "kernels/small.cuh"
 #include "kernels/tiled.cuh"
 
 using namespace wavemm::kernels;
@@ -59,6 +60,17 @@ struct Gathering : Of<f32> {
   static constexpr int kStages = 1;
 };
 
+struct Thin : Narrow {
+  static constexpr int kTileM = 16, kTileN = 32, kShareM = 16, kShareN = 32;
+  static constexpr int kMatrices = 1, kThreads = 128;
+};
+
+struct Tiny : Of<f32> {
+  static constexpr bool kDenseKB = false;
+  static constexpr int kTileM = 8, kTileN = 8, kTileK = 8, kShareM = 4, kShareN = 4;
+  static constexpr int kMatrices = 32, kThreads = 128, kStages = 1;
+};
+
 }  // namespace
 
 WAVEMM_ENTRY(hopper_narrow, Hopper<Narrow>, 1)
@@ -67,6 +79,8 @@ WAVEMM_ENTRY(hopper_split, Hopper<Split>, 1)
 WAVEMM_ENTRY(tiled_direct, Tiled<Narrow>, 1)
 WAVEMM_ENTRY(tiled_through_registers, Tiled<ThroughRegisters>, 1)
 WAVEMM_ENTRY(tiled_gathering, Tiled<Gathering>, 1)
+WAVEMM_ENTRY(tiny, Small<Tiny>, 1)
+WAVEMM_ENTRY(thin, Small<Thin>, 1)
 WAVEMM_ENTRY(self_check, SelfCheck<Narrow>, 1)
 WAVEMM_ENTRY(pack_bytes, Pack<Bytes>, 1)
 WAVEMM_ENTRY(pack_split, Pack<Split>, 1)

@@ -13,7 +13,8 @@ namespace {
 constexpr std::size_t kMaxPlanBytes = 1024;
 
 /// In the order of Kernel's values.
-constexpr std::array<std::string_view, 4> kKernelNames{"hopper", "tiled", "blocked", "direct"};
+constexpr std::array<std::string_view, 6> kKernelNames{"hopper", "tiled",   "tiny",
+                                                       "thin",   "blocked", "direct"};
 
 struct Field {
   std::string_view name;
@@ -21,21 +22,15 @@ struct Field {
 };
 
 constexpr std::array kFields{
-    Field{"tile_m", &Plan::tile_m},
-    Field{"tile_n", &Plan::tile_n},
-    Field{"tile_k", &Plan::tile_k},
-    Field{"stages", &Plan::stages},
-    Field{"waves_m", &Plan::waves_m},
-    Field{"waves_n", &Plan::waves_n},
-    Field{"fma", &Plan::fma},
-    Field{"gather", &Plan::gather},
-    Field{"parts", &Plan::parts},
-    Field{"cluster_m", &Plan::cluster_m},
-    Field{"cluster_n", &Plan::cluster_n},
-    Field{"band", &Plan::band},
-    Field{"split_k", &Plan::split_k},
-    Field{"stream_k", &Plan::stream_k},
-    Field{"stagger", &Plan::stagger},
+    Field{"tile_m", &Plan::tile_m},       Field{"tile_n", &Plan::tile_n},
+    Field{"tile_k", &Plan::tile_k},       Field{"stages", &Plan::stages},
+    Field{"waves_m", &Plan::waves_m},     Field{"waves_n", &Plan::waves_n},
+    Field{"share_m", &Plan::share_m},     Field{"share_n", &Plan::share_n},
+    Field{"matrices", &Plan::matrices},   Field{"fma", &Plan::fma},
+    Field{"gather", &Plan::gather},       Field{"parts", &Plan::parts},
+    Field{"cluster_m", &Plan::cluster_m}, Field{"cluster_n", &Plan::cluster_n},
+    Field{"band", &Plan::band},           Field{"split_k", &Plan::split_k},
+    Field{"stream_k", &Plan::stream_k},   Field{"stagger", &Plan::stagger},
     Field{"threads", &Plan::threads},
 };
 

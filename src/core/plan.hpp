@@ -8,7 +8,7 @@
 
 namespace wavemm {
 
-enum class Kernel : std::uint8_t { hopper, tiled, blocked, direct };
+enum class Kernel : std::uint8_t { hopper, tiled, tiny, thin, blocked, direct };
 
 /// How to run a normalised Problem. A field that the kernel does not use is 0.
 struct Plan {
@@ -16,6 +16,8 @@ struct Plan {
   int tile_m = 0, tile_n = 0, tile_k = 0;  ///< A GPU block's tile, or the CPU's cache blocks.
   int stages = 0;                          ///< Slices of k in flight in shared memory.
   int waves_m = 0, waves_n = 0;            ///< The waves that divide a block's tile.
+  int share_m = 0, share_n = 0;            ///< Or the part of it that a wave or a thread takes.
+  int matrices = 0;                        ///< Those of the batch that a block takes.
   int fma = 0;                             ///< 1 for plain multiply-adds, not the matrix unit.
   int gather = 0;                          ///< 1 to load A and B by elements, at any strides.
   int parts = 0;                           ///< 3 to multiply each f32 as that many bf16.
@@ -25,6 +27,9 @@ struct Plan {
   int stream_k = 0;                        ///< Or blocks that share those tiles' steps evenly.
   int stagger = 0;                         ///< Steps of k between neighbouring tiles' starts.
   int threads = 0;
+
+  /// The two GPU kernels that are built from kernels/small.cuh.
+  [[nodiscard]] bool is_small() const { return kernel == Kernel::tiny || kernel == Kernel::thin; }
 
   bool operator==(const Plan&) const = default;
 };

@@ -10,20 +10,22 @@ namespace wavemm::gpu {
 namespace {
 
 struct Names {
-  std::string_view file, type;
+  std::string_view kernel, file, type;
 };
 
 /// In the order of Kind's values.
-constexpr std::array<Names, 5> kNames{{{"hopper", "Hopper"},
-                                       {"tiled", "Tiled"},
-                                       {"pack", "Pack"},
-                                       {"reduce", "Reduce"},
-                                       {"self_check", "SelfCheck"}}};
+constexpr std::array<Names, 7> kNames{{{"hopper", "hopper", "Hopper"},
+                                       {"tiled", "tiled", "Tiled"},
+                                       {"tiny", "small", "Small"},
+                                       {"thin", "small", "Small"},
+                                       {"pack", "pack", "Pack"},
+                                       {"reduce", "reduce", "Reduce"},
+                                       {"self_check", "self_check", "SelfCheck"}}};
 
 }  // namespace
 
 std::string KernelSpec::name() const {
-  std::string text = fmt::format("wavemm_{}", kNames[static_cast<int>(kind)].file);
+  std::string text = fmt::format("wavemm_{}", kNames[static_cast<int>(kind)].kernel);
   const auto add = [&](Type type) { text += fmt::format("_{}", name_of(type)); };
   if (given_a != input || given_b != input_b) {
     text += fmt::format("_{}_{}_as", name_of(given_a), name_of(given_b));
@@ -37,13 +39,17 @@ std::string KernelSpec::name() const {
   if (tile_m == 0) return text;
   text += fmt::format("_{}x{}", tile_m, tile_n);
   if (kind == Kind::tiled) text += fmt::format("x{}_w{}x{}_s{}", tile_k, waves_m, waves_n, stages);
+  if (threads != 0) {
+    text +=
+        fmt::format("x{}_by{}x{}_m{}_t{}_s{}", tile_k, share_m, share_n, matrices, threads, stages);
+  }
   return text + fmt::format("_{}{}{}{}{}", dense_k_a ? 'k' : 'm', dense_k_b ? 'k' : 'n',
                             fma ? "_fma" : "", gathers ? "_gather" : "",
                             promotes ? "_promote" : "");
 }
 
 std::string KernelSpec::source() const {
-  const auto [file, type] = kNames[static_cast<int>(kind)];
+  const auto [kernel, file, type] = kNames[static_cast<int>(kind)];
   return fmt::format(
       R"({defines}#include "kernels/entry.cuh"
 #include "kernels/{file}.cuh"
@@ -58,6 +64,8 @@ struct Config {{
   static constexpr bool kDenseKA = {dense_k_a}, kDenseKB = {dense_k_b}, kGathers = {gathers};
   static constexpr int kTileM = {tile_m}, kTileN = {tile_n}, kTileK = {tile_k};
   static constexpr int kWavesM = {waves_m}, kWavesN = {waves_n}, kStages = {stages};
+  static constexpr int kShareM = {share_m}, kShareN = {share_n};
+  static constexpr int kMatrices = {matrices}, kThreads = {threads};
   static constexpr int kPlanes = {planes};
   static constexpr bool kPromotes = {promotes};
 }};
@@ -71,7 +79,8 @@ WAVEMM_ENTRY({name}, {type}<Config>, {blocks})
       fmt::arg("result", name_of(result)), fmt::arg("dense_k_a", dense_k_a),
       fmt::arg("dense_k_b", dense_k_b), fmt::arg("gathers", gathers), fmt::arg("tile_m", tile_m),
       fmt::arg("tile_n", tile_n), fmt::arg("tile_k", tile_k), fmt::arg("waves_m", waves_m),
-      fmt::arg("waves_n", waves_n), fmt::arg("stages", stages),
+      fmt::arg("waves_n", waves_n), fmt::arg("stages", stages), fmt::arg("share_m", share_m),
+      fmt::arg("share_n", share_n), fmt::arg("matrices", matrices), fmt::arg("threads", threads),
       fmt::arg("blocks", blocks_per_unit));
 }
 

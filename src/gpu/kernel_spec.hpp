@@ -14,7 +14,7 @@ namespace wavemm::gpu {
 /// All that is fixed when a kernel is compiled. Sizes, strides, scalars, clusters and the
 /// schedule are arguments, so that few kernels serve all problems.
 struct KernelSpec {
-  enum class Kind : std::uint8_t { hopper, tiled, pack, reduce, self_check };
+  enum class Kind : std::uint8_t { hopper, tiled, tiny, thin, pack, reduce, self_check };
 
   Kind kind = Kind::pack;
   Type input = Type::f32, input_b = input;  ///< What is multiplied.
@@ -26,6 +26,8 @@ struct KernelSpec {
   int tile_m = 0, tile_n = 0, tile_k = 0;
   int waves_m = 0, waves_n = 0;
   int stages = 0;
+  int share_m = 0, share_n = 0, matrices = 0, threads = 0;  ///< See kernels::SmallShape.
+  int small_shared_bytes = 0;                               ///< What that gives.
   int blocks_per_unit = 1;  ///< NVIDIA's compiler leaves registers for so many.
   bool fma = false, gathers = false;
   bool promotes = false;  ///< See hopper_promotes().
@@ -40,6 +42,7 @@ struct KernelSpec {
       return kernels::TiledShape{tile_m, tile_n, tile_k, waves_m, waves_n, stages}.shared_bytes(
           bytes_of(input));
     }
+    if (kind == Kind::tiny || kind == Kind::thin) return small_shared_bytes;
     if (kind == Kind::pack) return kernels::PackArguments::kSharedBytes;
     return kind == Kind::reduce
                ? ReduceArguments::kThreads * ReduceArguments::kWidth * bytes_of(sum)

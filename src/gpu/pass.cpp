@@ -4,6 +4,7 @@
 
 #include "gpu/hopper_plans.hpp"
 #include "gpu/packing.hpp"
+#include "gpu/small_launch.hpp"
 #include "gpu/tensor_maps.hpp"
 #include "gpu/tiled_plans.hpp"
 
@@ -51,6 +52,8 @@ void Pass::launch(Context& context, char* scratch, Stream stream) const {
   const kernels::Output output = output_of(problem_, placed.read[2], scratch + mark_bytes());
   if (plan_.kernel == Kernel::hopper) {
     multiply_by_hopper(context, placed.read, output, stream);
+  } else if (plan_.is_small()) {
+    multiply_by_small(context, facts_, problem_, plan_, tiling_, output, stream);
   } else {
     multiply_by_tiled(context, placed.read, output, {}, stream);
   }
@@ -68,6 +71,7 @@ Pass Pass::in_plain_f32() const {
 }
 
 KernelSpec Pass::multiply_kernel() const {
+  if (plan_.is_small()) return small_kernel(facts_.target, problem_, plan_);
   const auto dense_k = [&](const Lines& input) {
     return input.along_k && !(plan_.gather != 0 && input.denser_across());
   };

@@ -7,6 +7,7 @@
 #include "gpu/estimate.hpp"
 #include "gpu/hopper_plans.hpp"
 #include "gpu/panels.hpp"
+#include "gpu/small_plans.hpp"
 #include "gpu/tiled_plans.hpp"
 #include "gpu/tiling.hpp"
 #include "kernels/arguments.hpp"
@@ -27,7 +28,9 @@ struct Multiplier {
 
 constexpr std::array kMultipliers{
     Multiplier{Kernel::hopper, hopper_plans, checked_hopper_plan, hopper_us},
-    Multiplier{Kernel::tiled, tiled_plans, checked_tiled_plan, tiled_us}};
+    Multiplier{Kernel::tiled, tiled_plans, checked_tiled_plan, tiled_us},
+    Multiplier{Kernel::tiny, tiny_plans, checked_small_plan, small_us},
+    Multiplier{Kernel::thin, thin_plans, checked_small_plan, small_us}};
 
 int best_band(const Facts& facts, const Problem& problem, const Plan& plan, const Tiling& tiling) {
   const Product product(facts.target, problem, plan);
@@ -65,13 +68,13 @@ void add_variants(std::vector<Plan>& plans, const Facts& facts, const Problem& p
   if (!tiling.countable()) return;
   plan.band = best_band(facts, problem, plan, tiling);
   plans.push_back(plan);
-  if (plan.gather == 0 && rows_alias(facts, problem, plan)) {
+  if (plan.kernel == Kernel::tiled && plan.gather == 0 && rows_alias(facts, problem, plan)) {
     plans.push_back(plan);
     plans.back().stagger = 2;
   }
 
   const std::int64_t left_over = tiling.patches % tiling.resident;
-  if (left_over == 0) return;
+  if (left_over == 0 || (plan.is_small() && !small_can_split(plan))) return;
   const std::int64_t most = std::min<std::int64_t>(tiling.steps / kMinStepsPerSlice, kMaxSplit);
   double shortest = 1;  // The time for what is left over, in rounds of whole patches.
   for (std::int64_t rounds = 1; rounds <= 3; ++rounds) {
@@ -126,7 +129,8 @@ std::vector<Plan> ranked_plans(const Facts& facts, const Problem& problem) {
 void check_plan(const Facts& facts, const Problem& problem, const Plan& plan) {
   const bool tiled = plan.kernel == Kernel::tiled;
   const auto* multiplier = std::ranges::find(kMultipliers, plan.kernel, &Multiplier::kernel);
-  require_of_plan(multiplier != kMultipliers.end(), "a GPU's kernels are hopper and tiled");
+  require_of_plan(multiplier != kMultipliers.end(),
+                  "a GPU's kernels are hopper, tiled, tiny and thin");
   Plan expected = multiplier->checked_shape(facts, problem, plan);
   require_of_plan(plan.band >= 1, "band is missing");
   require_of_plan(plan.split_k >= 1 && plan.split_k <= kMaxSplit, "split_k must be 1 to {}",

@@ -7,6 +7,7 @@ namespace {
 
 Type multiplied_type(const Target& target, const Problem& problem, const Plan& plan, Type given) {
   if (plan.parts != 0) return Type::bf16;
+  if (plan.is_small()) return given;
   if (given == Type::i4) return Type::i8;
   const auto has_unit = [&](Type type) { return plan.fma == 0 && target.has_matrix_unit(type); };
   if (is_fp8(given)) {

@@ -3,12 +3,19 @@
 #include <algorithm>
 #include <bit>
 
+#include "gpu/small_plans.hpp"
 #include "gpu/tiled_plans.hpp"
 
 namespace wavemm::gpu {
 namespace {
 
 constexpr std::int64_t kMaxCount = (std::int64_t{1} << 31) - (1 << 16);
+
+int blocks_per_unit(const Target& target, const Problem& problem, const Product& product,
+                    const Plan& plan) {
+  if (plan.is_small()) return small_blocks_per_unit(target, small_shape(target, problem, plan));
+  return plan.kernel == Kernel::tiled ? tiled_blocks_per_unit(target, product, plan) : 1;
+}
 
 std::int64_t whole_patches(const Plan& plan, const Tiling& tiling) {
   if (plan.stream_k > 0 && tiling.steps > 0) return tiling.patches / plan.stream_k * plan.stream_k;
@@ -23,12 +30,11 @@ Tiling::Tiling(const Facts& facts, const Problem& problem, const Plan& plan)
 Tiling::Tiling(const Facts& facts, const Problem& problem, const Plan& plan, const Product& product)
     : cluster_m(std::max(plan.cluster_m, 1)),
       cluster_n(std::max(plan.cluster_n, 1)),
-      resident(plan.kernel == Kernel::tiled
-                   ? facts.multiprocessors * tiled_blocks_per_unit(facts.target, product, plan)
-                   : facts.multiprocessors / (cluster_m * cluster_n)),
+      resident(facts.multiprocessors * blocks_per_unit(facts.target, problem, product, plan) /
+               (cluster_m * cluster_n)),
       patches_m(ceil_div(problem.m, std::int64_t{plan.tile_m} * cluster_m)),
       patches_n(ceil_div(product.n, std::int64_t{plan.tile_n} * cluster_n)),
-      patches(patches_m * patches_n * problem.batches),
+      patches(patches_m * patches_n * ceil_div(problem.batches, std::max(plan.matrices, 1))),
       steps(ceil_div(product.k, plan.tile_k)),
       band(std::min<std::int64_t>(plan.band, patches_m)),
       slices(std::max<std::int64_t>(std::min<std::int64_t>(plan.split_k, steps), 1)),

@@ -32,7 +32,7 @@ INSTANTIATE_TEST_SUITE_P(, Compile, testing::Values("gfx1100", "gfx950", "sm_80"
 
 TEST_P(Compile, ReportsTheSameWhenTheCacheHasTheKernel) {
   const KernelInfo made = compile(kA, kB, kD, {.arch = GetParam()}).at(0);
-  EXPECT_THAT(made.name, StartsWith("wavemm_tiled_f16_f32"));
+  EXPECT_THAT(made.name, HasSubstr("_f16_f32_"));
   EXPECT_THAT(made.code, StartsWith("\177ELF"));
   EXPECT_THAT(made.code, HasSubstr(made.name));
   EXPECT_GT(made.vector_registers, 8);
@@ -69,9 +69,13 @@ TEST_P(Compile, TakesTheCallersPlan) {
 
 TEST_P(Compile, APointersAlignmentCounts) {
   const auto names = [](std::uintptr_t address) {
-    const auto a = row_major(reinterpret_cast<const f16*>(address), kA.rows, kA.cols);
+    // A small product would go to a kernel that takes any alignment.
+    constexpr int kSide = 1024;
+    const auto a = row_major(reinterpret_cast<const f16*>(address), kSide, kSide);
+    const auto other = row_major<f16>(nullptr, kSide, kSide);
     std::string all;
-    for (const KernelInfo& kernel : compile(a, kB, kD, {.arch = GetParam()})) all += kernel.name;
+    for (const KernelInfo& kernel : compile(a, other, other, {.arch = GetParam()}))
+      all += kernel.name;
     return all;
   };
   EXPECT_EQ(names(0), names(4096));

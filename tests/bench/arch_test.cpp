@@ -82,7 +82,8 @@ TEST_F(ForRdna, CompileOnlyTakesThePlansOfARun) {
   words.emplace_back("--compile-only");
   ASSERT_EQ(run(words), 0) << output;
   std::erase_if(lines, [](const nlohmann::json& line) {
-    return !line.at("kernel").get<std::string>().starts_with("wavemm_tiled");
+    return line.at("kernel") == "wavemm_reduce_f64" ||
+           line.at("kernel").get<std::string>().starts_with("wavemm_pack");
   });
   const Words compiled = column("plan");
   EXPECT_GE(compiled.size(), 4);

@@ -19,21 +19,38 @@ constexpr double kLargestTile = 128 * 256;
 
 std::vector<std::string> default_plan(const Trial&) { return {""}; }
 
-/// Small problems tend to be gathered, which would leave a GPU's packing and wide loads untried.
+bool is_small(const PlanInfo& plan) {
+  return plan.text.starts_with("kernel=tiny") || plan.text.starts_with("kernel=thin");
+}
+
+bool gathers(const PlanInfo& plan) { return plan.text.find("gather=1") != std::string::npos; }
+
+/// Most cases would give tiny or thin a kernel of their own to compile. So the simulator leaves
+/// those two to their own tests and to WAVEMM_TEST_KERNEL.
+std::vector<PlanInfo> affordable(const Trial& trial, std::vector<PlanInfo> plans) {
+  if (trial.options.backend == WAVEMM_BACKEND_SIM && !std::ranges::all_of(plans, is_small))
+    std::erase_if(plans, is_small);
+  return plans;
+}
+
+/// Small problems tend to go to tiny or thin, or else to be gathered, which would leave a GPU's
+/// other kernels, packing and wide loads untried.
 std::vector<std::string> default_plan_and_other_loads(const Trial& trial) {
-  const auto gathers = [](const PlanInfo& plan) {
-    return plan.text.find("gather=1") != std::string::npos;
-  };
-  const std::vector<PlanInfo> plans = trial.plans();
-  if (plans.empty() || !gathers(plans[0])) return {""};
-  const auto other = std::ranges::find_if_not(plans, gathers);
-  if (other == plans.end()) return {""};
-  return {"", other->text};
+  const std::vector<PlanInfo> listed = trial.plans();
+  if (listed.empty()) return {""};
+  std::vector<PlanInfo> plans = affordable(trial, listed);
+  std::vector<std::string> texts{plans[0].text == listed[0].text ? "" : plans[0].text};
+  for (const auto is_of_kind : {is_small, gathers}) {
+    const bool leads = !plans.empty() && is_of_kind(plans[0]);
+    std::erase_if(plans, is_of_kind);
+    if (leads && !plans.empty()) texts.push_back(plans[0].text);
+  }
+  return texts;
 }
 
 std::vector<std::string> every_plan(const Trial& trial) {
   std::vector<std::string> texts;
-  for (const PlanInfo& plan : trial.plans()) texts.push_back(plan.text);
+  for (const PlanInfo& plan : affordable(trial, trial.plans())) texts.push_back(plan.text);
   EXPECT_FALSE(texts.empty());
   return texts;
 }

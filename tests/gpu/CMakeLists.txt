@@ -1,7 +1,7 @@
 # The GPU back end's parts that need no GPU. tests/conformance runs it on one.
 wavemm_add_tests(gpu
   SOURCES hopper_compile_test.cpp planner_test.cpp schedule_test.cpp target_test.cpp
-    tiled_compile_test.cpp
+    small_test.cpp tiled_compile_test.cpp
   LIBRARIES wavemm_internal)
 
 add_subdirectory(runtime)

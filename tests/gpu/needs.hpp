@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <string>
 
 #include "core/environment.hpp"
@@ -26,6 +27,12 @@ inline void need_compiler(const std::string& arch,
   } catch (const Error& error) {
     skip_or_fail(target.is_nvidia() ? "WAVEMM_REQUIRE_NVRTC" : "WAVEMM_REQUIRE_HIP", error.what());
   }
+}
+
+inline std::string arch_as_test_name(const testing::TestParamInfo<std::string>& test) {
+  std::string name = test.param;
+  std::ranges::replace(name, ':', '_');
+  return name;
 }
 
 }  // namespace wavemm::gpu

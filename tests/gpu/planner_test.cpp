@@ -142,7 +142,7 @@ TEST(Planner, GathersWhereATileWouldOutrunItsOffsets) {
   const Plan wide = tiled_plans(kA100, problem)[0];
   EXPECT_EQ(wide.gather, 0);
   problem.a.row_stride = std::int64_t{1} << 26;
-  for (const Plan& plan : ranked_plans(kA100, problem)) EXPECT_EQ(plan.gather, 1);
+  for (const Plan& plan : tiled_plans(kA100, problem)) EXPECT_EQ(plan.gather, 1);
   EXPECT_THAT([&] { check_plan(kA100, problem, wide); },
               ThrowsMessage<Error>(HasSubstr("spans 4 GiB")));
 }

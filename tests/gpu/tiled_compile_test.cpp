@@ -16,12 +16,6 @@
 namespace wavemm::gpu {
 namespace {
 
-std::string test_name(const testing::TestParamInfo<std::string>& test) {
-  std::string name = test.param;
-  std::ranges::replace(name, ':', '_');
-  return name;
-}
-
 /// From the vendors' manuals. Empty for plain multiply-adds.
 std::string intended_instruction(const Target& target, const KernelSpec& kernel) {
   const bool multiplies =
@@ -143,8 +137,8 @@ TEST_P(SlowTiledCompiles, EachOtherTypeInOneLayoutWithNoScratch) {
   expect_good_code(default_kernels(kOtherWays, one_layout));
 }
 
-INSTANTIATE_TEST_SUITE_P(, TiledCompiles, testing::ValuesIn(every_arch()), test_name);
-INSTANTIATE_TEST_SUITE_P(, SlowTiledCompiles, testing::ValuesIn(every_arch()), test_name);
+INSTANTIATE_TEST_SUITE_P(, TiledCompiles, testing::ValuesIn(every_arch()), arch_as_test_name);
+INSTANTIATE_TEST_SUITE_P(, SlowTiledCompiles, testing::ValuesIn(every_arch()), arch_as_test_name);
 
 bool awaits_global_loads(const Instruction& instruction) {
   return instruction.name.starts_with("s_wait_loadcnt") ||
@@ -189,7 +183,8 @@ TEST_P(RdnaLoopCompiles, ToWmmasThatHideWideLoadsWithRoomForTwoBlocks) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, RdnaLoopCompiles, testing::Values("gfx1100", "gfx1201"), test_name);
+INSTANTIATE_TEST_SUITE_P(, RdnaLoopCompiles, testing::Values("gfx1100", "gfx1201"),
+                         arch_as_test_name);
 
 }  // namespace
 }  // namespace wavemm::gpu

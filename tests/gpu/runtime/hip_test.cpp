@@ -37,7 +37,7 @@ TEST_F(Hip, AProductRunsWhereDLivesEvenIfHipIsLoadedLate) {
     product.run();
 
     ASSERT_EQ(hip().launches.size(), 2);
-    EXPECT_THAT(hip().launches[0].kernel, StartsWith("wavemm_tiled_f16"));
+    EXPECT_THAT(hip().launches[0].kernel, testing::HasSubstr("_f16_f32_"));
     EXPECT_EQ(hip().launches[0].first_argument, product.a.data);
     EXPECT_EQ(hip().launches[0].threads % 64, 0);
     EXPECT_GT(hip().launches[0].shared_bytes, 0);

@@ -119,7 +119,7 @@ TEST_F(SimBackend, LogsTheStatisticsOfEachLaunch) {
   testing::internal::CaptureStderr();
   expect_right("gfx942");
   EXPECT_THAT(testing::internal::GetCapturedStderr(),
-              testing::ContainsRegex("wavemm_tiled_f16.* on simulated gfx942: [1-9][0-9]* matrix "
+              testing::ContainsRegex("wavemm_[a-z]+_f16.* on simulated gfx942: [1-9][0-9]* matrix "
                                      "instructions, .* [0-9]+ bank conflicts"));
 }
 

@@ -1,0 +1,114 @@
+// Single accesses to memory. Left to itself, NVIDIA's compiler would put a branch around each that
+// has a condition, and work out its address anew inside.
+#pragma once
+
+#include "kernels/numbers.cuh"
+#include "kernels/tiled/direct_copy.cuh"
+
+namespace wavemm::kernels::small {
+
+/// Holds kBytes in whole registers, so that nothing waits for a load in order to pack it.
+template <int kBytes>
+using Piece = Raw<(kBytes < 4 ? 4 : kBytes)>;
+
+#if WAVEMM_SM && !WAVEMM_SIMULATED
+
+using SharedAddress = u32;
+
+/// The same value, which the compiler must now keep rather than work out again.
+template <class T>
+WAVEMM_DEVICE T settled(T value) {
+  if constexpr (sizeof(T) == 8) asm volatile("" : "+l"(value));
+  if constexpr (sizeof(T) == 4) asm volatile("" : "+r"(value));
+  return value;
+}
+
+WAVEMM_DEVICE SharedAddress shared_address(void* pointer) {
+  return settled(static_cast<u32>(__cvta_generic_to_shared(pointer)));
+}
+
+/// Asks for the memory around a byte to be in L2. What L2 holds is never stale, so this need not
+/// await the previous kernel.
+WAVEMM_DEVICE void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+#define WAVEMM_IF(condition, instruction) \
+  "{ .reg .pred p; setp.ne.u32 p, " condition ", 0; @p " instruction "; }"
+
+/// A direct copy of 4, 8 or 16 bytes. See tiled::DirectCopy for how to await it.
+template <int kBytes>
+WAVEMM_DEVICE void start_copy_if(bool wanted, SharedAddress target, const char* source) {
+  if constexpr (kBytes == 16) {
+    asm volatile(
+        WAVEMM_IF("%0", "cp.async.cg.shared.global.L2::128B [%1], [%2], 16")::"r"(u32{wanted}),
+        "r"(target), "l"(source)
+        : "memory");
+  } else {
+    asm volatile(
+        WAVEMM_IF("%0", "cp.async.ca.shared.global.L2::128B [%1], [%2], %3")::"r"(u32{wanted}),
+        "r"(target), "l"(source), "n"(kBytes)
+        : "memory");
+  }
+}
+
+/// From global memory. Direct copies take whatever is wider.
+template <int kBytes>
+WAVEMM_DEVICE Piece<kBytes> load(const char* source) {
+  static_assert(kBytes <= 2);
+  u32 piece = 0;
+  asm volatile("ld.global.u%2 %0, [%1];" : "=r"(piece) : "l"(source), "n"(8 * kBytes) : "memory");
+  return piece;
+}
+
+template <int kBytes>
+WAVEMM_DEVICE void store_if(bool wanted, SharedAddress target, Piece<kBytes> piece) {
+  if constexpr (kBytes == 8) {
+    asm volatile(WAVEMM_IF("%0", "st.shared.u64 [%1], %2")::"r"(u32{wanted}), "r"(target),
+                 "l"(bit_cast<u64>(piece))
+                 : "memory");
+  } else {
+    asm volatile(WAVEMM_IF("%0", "st.shared.u%3 [%1], %2")::"r"(u32{wanted}), "r"(target),
+                 "r"(piece), "n"(8 * kBytes)
+                 : "memory");
+  }
+}
+
+#undef WAVEMM_IF
+
+#else
+
+using SharedAddress = char*;
+
+template <class T>
+WAVEMM_DEVICE T settled(T value) {
+  return value;
+}
+
+WAVEMM_DEVICE SharedAddress shared_address(void* pointer) { return static_cast<char*>(pointer); }
+
+WAVEMM_DEVICE void prefetch(const void* /*address*/) {}
+
+template <int kBytes>
+WAVEMM_DEVICE Piece<kBytes> load(const char* source) {
+  return load_aligned<Raw<kBytes> >(source);
+}
+
+template <int kBytes>
+WAVEMM_DEVICE void store_if(bool wanted, SharedAddress target, Piece<kBytes> piece) {
+  if (wanted) store_aligned(target, static_cast<Raw<kBytes> >(piece));
+}
+
+/// Only for the simulator, whose direct copies have 16 bytes.
+template <int kBytes>
+WAVEMM_DEVICE void start_copy_if(bool wanted, SharedAddress target, const char* source) {
+  if constexpr (kBytes == 16) {
+    tiled::DirectCopy::start_if(wanted, {target, 0}, source, true);
+  } else if (wanted) {
+    store_if<kBytes>(true, target, load<kBytes>(source));
+  }
+}
+
+#endif
+
+}  // namespace wavemm::kernels::small

@@ -1,0 +1,147 @@
+// The cost of the tiny and thin kernels. The hardware's own rates come from Target. The others
+// count a wave's instructions, or cycles of one multiprocessor, unless named otherwise.
+#include "gpu/estimate.hpp"
+#include "gpu/small_launch.hpp"
+#include "gpu/small_plans.hpp"
+
+namespace wavemm::gpu {
+namespace {
+
+constexpr double kStartUs = 0.7, kShareOfDram = 0.97;
+constexpr double kPerBlock = 440, kPerStep = 70, kPerHop = 7, kPerSum = 3, kPerStore = 62;
+constexpr double kLanesIssuedPerCycle = 90, kCyclesPerInstructionAlone = 2.5;
+constexpr double kSharedBytesPerCycle = 128, kL2BytesPerCycle = 32, kMatrixEfficiency = 0.6;
+constexpr double kDramLatency = 1000, kL2Latency = 350;
+constexpr double kSectorBytes = 32;
+
+class SmallEstimate : public Estimate {
+ public:
+  SmallEstimate(const Facts& facts, const Problem& problem, const Plan& plan)
+      : Estimate(facts, problem, plan),
+        shape_(small_shape(facts.target, problem, plan)),
+        matrices_(real(problem.batches) / real(ceil_div(problem.batches, shape_.matrices))),
+        depth_(real(problem.k) / real(tiling_.steps)) {
+    add_copy(false);
+    add_copy(true);
+    add_products();
+    add_stores();
+  }
+
+  [[nodiscard]] double total_us() const {
+    const double dram_us_per_patch =
+        moved_bytes() / (kShareOfDram * dram_bytes_per_us()) / real(tiling_.patches);
+    const auto phase = [&](std::int64_t patches, std::int64_t jobs, std::int64_t steps) {
+      return overlapped(cycles(jobs, real(steps)) / kCyclesPerUs,
+                        dram_us_per_patch * real(patches));
+    };
+    return kStartUs + reduce_us() + phase(tiling_.whole, tiling_.whole, tiling_.steps) +
+           phase(tiling_.cut(), tiling_.partial_jobs(), tiling_.share());
+  }
+
+ private:
+  /// What a block spends on a step, or once.
+  struct Work {
+    double instructions = 0;  ///< Of each thread.
+    double shared_bytes = 0, l2_bytes = 0, unit_cycles = 0;
+    double waiting = 0;
+  };
+
+  /// Blocks on one multiprocessor share its throughput, and hide each other's waits.
+  [[nodiscard]] double cycles(std::int64_t jobs, double steps) const {
+    if (jobs == 0) return 0;
+    const auto total = [&](double Work::* cost) { return steps * (step_.*cost) + once_.*cost; };
+    const double busy =
+        overlapped(total(&Work::instructions) * shape_.threads / kLanesIssuedPerCycle,
+                   total(&Work::shared_bytes) / kSharedBytesPerCycle,
+                   total(&Work::l2_bytes) / kL2BytesPerCycle, total(&Work::unit_cycles));
+    const double own = std::max(total(&Work::instructions) * kCyclesPerInstructionAlone, busy) +
+                       total(&Work::waiting);
+    const double lookahead = facts_.target.is_nvidia() ? shape_.stages - 1 : 0;
+    const double alone =
+        lookahead == 0 ? own + steps * kDramLatency
+                       : overlapped(own, (steps - 1) * kDramLatency / lookahead) + kDramLatency;
+    return overlapped(real(ceil_div(jobs, facts_.multiprocessors)) * busy,
+                      std::max(real(jobs) / real(tiling_.resident), 1.0) * alone);
+  }
+
+  [[nodiscard]] double moved_bytes() const {
+    double bytes = (problem_.reads_c() ? 2 : 1) * real(problem_.m * problem_.n) *
+                   real(problem_.batches) * bytes_of(problem_.d.type);
+    for (const Lines& input : {recipe_.given[0], recipe_.given[1]})
+      bytes += real(input.length) * real(input.count) * real(input.batches) * shape_.input_bytes;
+    return bytes;
+  }
+
+  void add_copy(bool of_b) {
+    const kernels::SmallWalk walk = small_walk(problem_, shape_, of_b);
+    const Lines& lines = recipe_.given[of_b ? 1 : 0];
+    const double extent = of_b ? cols_inside_ : rows_inside_;
+    const double elements = matrices_ * extent * depth_;
+    const double piece_bytes = walk.piece_elements * shape_.input_bytes;
+    const double hops = std::ceil(elements / walk.piece_elements / walk.threads);
+    step_.instructions += hops * kPerHop;
+    step_.shared_bytes += elements / walk.piece_elements * std::max(piece_bytes, 8.0);
+    if (facts_.target.is_nvidia() && piece_bytes < 4)
+      step_.waiting += std::ceil(hops / 16) * kL2Latency;
+
+    // Rows that are not neighbours take whole sectors, and one more if they start within one.
+    const double row_length = lines.along_k ? depth_ : extent;
+    const bool joined = real(lines.operand.row_stride) <= row_length;
+    const double extra = joined || piece_bytes == 16 ? 0 : kSectorBytes;
+    const double row_bytes = row_length * shape_.input_bytes;
+    step_.l2_bytes += elements / row_length *
+                      (joined ? row_bytes : std::max(row_bytes + extra, 2 * kSectorBytes));
+  }
+
+  void add_products() {
+    const Target& target = facts_.target;
+    const double depth = real(round_up(std::llround(depth_), shape_.fma ? 4 : 16));
+    const double products = shape_.matrices * tile_elements() * depth;
+    const double read = products / shape_.share_m + products / shape_.share_n;
+    const double read_bytes = read * shape_.input_bytes;
+    step_.instructions += kPerStep;
+    if (shape_.fma) {
+      const double conversions = shape_.input_bytes < 4 ? read : 0;
+      const double working = shape_.teams() * shape_.shares();
+      step_.instructions += (products + conversions + read / 2) / working;
+      step_.shared_bytes += 0.7 * read_bytes;  // Neighbours read some of the same words.
+      step_.unit_cycles = products / (shape_.input_bytes == 8 ? target.f64_rate : target.f32_rate);
+    } else {
+      // Only 16-bit elements are transposed as they are read.
+      const bool by_elements = !(shape_.dense_k_a && shape_.dense_k_b) &&
+                               !(shape_.input_bytes == 2 && target.is_nvidia());
+      step_.instructions += (by_elements ? read : read_bytes / 4) / shape_.threads;
+      step_.shared_bytes += by_elements ? read * std::max(shape_.input_bytes, 4) : read_bytes;
+      step_.unit_cycles = products / (kMatrixEfficiency * target.matrix_rate(problem_.a.type));
+    }
+  }
+
+  void add_stores() {
+    const kernels::SmallImage image = small_image(problem_, shape_);
+    const double runs = (image.joins_matrices ? 1 : matrices_) * image.runs.value;
+    const auto turns = [&](const kernels::Divisor& slots) {
+      return std::ceil(runs * slots.value / shape_.threads);
+    };
+    const double stores = turns(image.pieces) + (image.has_ends ? turns(image.ends) : 0);
+    const double sums = shape_.matrices * shape_.parts() * tile_elements() / shape_.threads;
+    const double shuffles = 2 * std::log2(shape_.parts_in_wave());
+    const double outputs = matrices_ * rows_inside_ * cols_inside_;
+    once_.instructions =
+        kPerBlock + sums * (kPerSum + shuffles) + stores * (kPerStore + 8 * shape_.images());
+    once_.shared_bytes = 3 * outputs * shape_.images() * bytes_of(recipe_.sum());
+    once_.l2_bytes = outputs * bytes_of(problem_.d.type) * (problem_.reads_c() ? 2 : 1);
+    once_.waiting = problem_.reads_c() ? stores * kDramLatency : 0;
+  }
+
+  kernels::SmallShape shape_;
+  double matrices_, depth_;  ///< Of the average block, and of its average step.
+  Work step_, once_;
+};
+
+}  // namespace
+
+double small_us(const Facts& facts, const Problem& problem, const Plan& plan) {
+  return SmallEstimate(facts, problem, plan).total_us();
+}
+
+}  // namespace wavemm::gpu

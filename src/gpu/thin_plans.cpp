@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <bit>
+
+#include "gpu/lines.hpp"
+#include "gpu/small_plans.hpp"
+
+namespace wavemm::gpu {
+namespace {
+
+constexpr int kThickest = 32, kShallowest = 64;
+constexpr double kSmallOutput = 128 * 128, kSmallProduct = 1 << 26;
+
+/// The first of the sizes that holds `size`, or else the last.
+int bucket(std::int64_t size, std::initializer_list<int> sizes) {
+  const auto* found = std::ranges::lower_bound(sizes, size);
+  return found == sizes.end() ? *std::prev(found) : *found;
+}
+
+class Offers {
+ public:
+  Offers(std::vector<Plan>& plans, const Facts& facts, const Problem& problem, bool fma)
+      : plans_(plans), facts_(facts), problem_(problem), fma_(fma) {}
+
+  /// Tiles that span the short side. Narrow ones make enough blocks without cutting k, and wide
+  /// ones read less of the small operand and longer rows of the large one.
+  void for_short_side() const {
+    const bool short_m = problem_.m <= problem_.n;
+    const std::int64_t least = short_m ? 1 : problem_.k <= kShallowest ? 4 : 8;
+    const int side = bucket(std::max({std::min(problem_.m, problem_.n), least, fma_ ? least : 16}),
+                            {1, 4, 8, 16, 32});
+    const std::int64_t length = std::max(problem_.m, problem_.n);
+    const int widest = problem_.k <= kShallowest && side <= 8 ? 512 : 128;
+    for (const int width : {fma_ && side <= 8 ? 8 : 16, 32, widest}) {
+      if (width < side) continue;
+      tile(short_m ? side : width, short_m ? width : side);
+      if (width >= length) return;
+    }
+  }
+
+  /// For a product with no short side. It is worth having if D is small, or k, or the whole.
+  void for_long_sides() const {
+    const double outputs = static_cast<double>(problem_.m * problem_.n * problem_.batches);
+    if (problem_.k > kShallowest && outputs > kSmallOutput &&
+        outputs * static_cast<double>(problem_.k) > kSmallProduct)
+      return;
+    const auto rounds = [&](int side) {
+      return ceil_div(problem_.m, side) * ceil_div(problem_.n, side) * problem_.batches /
+             facts_.multiprocessors;
+    };
+    if (rounds(16) < 2) tile(16, 16);
+    if (rounds(32) < 4) tile(32, 32);
+    if (problem_.k <= kShallowest || (rounds(32) > 0 && rounds(64) < 2)) tile(64, 64);
+    if (problem_.k <= kShallowest && rounds(64) > 0 && problem_.n > 64) tile(32, 128);
+  }
+
+ private:
+  void tile(int rows, int cols) const {
+    const Target& target = facts_.target;
+    const int bytes = bytes_of(problem_.a.type);
+    // Two blocks of four stages fill a unit of an H100. Without direct copies, only blocks overlap.
+    const int stages = target.is_nvidia() ? 4 : 1;
+    const int stage_bytes = std::min(24 << 10, target.shared_bytes_per_block / stages * 2 / 3);
+    const int least_k = fma_ ? 4 : bytes == 1 ? 32 : 16;
+    const int most_k = std::clamp<int>(
+        std::bit_floor<unsigned>(stage_bytes / (rows + cols) / bytes), least_k, 1024);
+    const int depth = std::clamp(bucket(problem_.k, {4, 16, 64, 1024}), least_k, most_k);
+
+    const int along_short = fma_ ? (bytes == 8 ? 4 : 8) : (bytes == 8 ? 16 : 32);
+    const int along_long = fma_ ? 4 : 32;
+    Plan plan{.kernel = Kernel::thin,
+              .tile_m = rows,
+              .tile_n = cols,
+              .tile_k = depth,
+              .stages = problem_.k <= depth ? 1 : stages,
+              .share_m = std::min(rows, rows <= cols ? along_short : along_long),
+              .share_n = std::min(cols, rows <= cols ? along_long : along_short),
+              .fma = fma_ ? 1 : 0};
+    // More teams than slices of a step would idle, and each adds an image of the sums.
+    const kernels::SmallShape shape = small_shape(target, problem_, plan);
+    const int team_threads = shape.shares() * shape.lanes();
+    const int teams = team_threads >= 128 && plan.stages == 1 ? 1 : depth / least_k;
+    plan.threads = std::max(std::clamp(team_threads * teams, 128, 256), team_threads);
+    offer_small_plan(plans_, facts_, problem_, plan);
+  }
+
+  std::vector<Plan>& plans_;
+  const Facts& facts_;
+  const Problem& problem_;
+  bool fma_;
+};
+
+}  // namespace
+
+std::vector<Plan> thin_plans(const Facts& facts, const Problem& problem) {
+  std::vector<Plan> plans;
+  if (!small_takes(problem)) return plans;
+  const std::int64_t short_side = std::min(problem.m, problem.n);
+  // A matrix instruction works on 16 lines. Threads keep up with memory on a few, or on 8 of f64.
+  const bool fma = !small_has_matrix_unit(facts, problem) ||
+                   short_side <= std::max(bytes_of(problem.a.type), 1) / 4 * 4;
+  const Offers offers(plans, facts, problem, fma);
+  if (short_side > kThickest) {
+    offers.for_long_sides();
+    return plans;
+  }
+  // Past 16 lines, the other kernels are as fast, unless they would have to pack the large operand.
+  const Lines large = problem.m <= problem.n ? lines_of_b(problem) : lines_of_a(problem);
+  if (short_side > 16 && std::max(problem.m, problem.n) > 1024 && bytes_of(problem.a.type) <= 2 &&
+      problem.k > kShallowest && large.mappable())
+    return plans;
+  offers.for_short_side();
+  if (!fma && short_side == 1) Offers(plans, facts, problem, true).for_short_side();
+  return plans;
+}
+
+}  // namespace wavemm::gpu
