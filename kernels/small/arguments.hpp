@@ -85,7 +85,7 @@ struct SmallShape {
 /// How a block's threads copy a step of A or B. They form a box of pieces by rows by matrices,
 /// which spans the step in two of those, and hops along the third.
 struct SmallWalk {
-  enum class Axis : u32 { pieces, rows, matrices };
+  enum class Axis : unsigned char { pieces, rows, matrices };
 
   Strided bytes;  ///< The operand, turned as its stage is. Its strides and offset count bytes.
   i64 step_bytes, hop_global_bytes;

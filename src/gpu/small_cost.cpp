@@ -108,8 +108,8 @@ class SmallEstimate : public Estimate {
       step_.unit_cycles = products / (shape_.input_bytes == 8 ? target.f64_rate : target.f32_rate);
     } else {
       // Only 16-bit elements are transposed as they are read.
-      const bool by_elements = !(shape_.dense_k_a && shape_.dense_k_b) &&
-                               !(shape_.input_bytes == 2 && target.is_nvidia());
+      const bool transposes = shape_.input_bytes == 2 && target.is_nvidia();
+      const bool by_elements = !transposes && (!shape_.dense_k_a || !shape_.dense_k_b);
       step_.instructions += (by_elements ? read : read_bytes / 4) / shape_.threads;
       step_.shared_bytes += by_elements ? read * std::max(shape_.input_bytes, 4) : read_bytes;
       step_.unit_cycles = products / (kMatrixEfficiency * target.matrix_rate(problem_.a.type));

@@ -74,7 +74,7 @@ std::string_view fault_of(const Facts& facts, const Problem& problem, const Plan
       small_walk(problem, shape, true).threads == 0) {
     return "there are too few threads to load a step of these operands";
   }
-  // AMD launches under 2^32 threads, and slices of k add a few thousand blocks at most.
+  // AMD launches under 2^32 threads. Half of that is left for slices of k.
   const std::int64_t blocks = ceil_div(problem.m, shape.tile_m) *
                               ceil_div(problem.n, shape.tile_n) *
                               ceil_div(problem.batches, shape.matrices);

@@ -39,7 +39,7 @@ class Offers {
 
   /// For a product with no short side. It is worth having if D is small, or k, or the whole.
   void for_long_sides() const {
-    const double outputs = static_cast<double>(problem_.m * problem_.n * problem_.batches);
+    const auto outputs = static_cast<double>(problem_.m * problem_.n * problem_.batches);
     if (problem_.k > kShallowest && outputs > kSmallOutput &&
         outputs * static_cast<double>(problem_.k) > kSmallProduct)
       return;
