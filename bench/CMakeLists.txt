@@ -5,29 +5,44 @@ find_package(nlohmann_json 3.9 REQUIRED)
 find_library(WAVEMM_YAML_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
 find_path(WAVEMM_YAML_INCLUDE_DIR yaml-cpp/yaml.h REQUIRED)
 
-# Everything but main(), so that tests can reach the parts.
+# Everything but main() and the optional drivers, so that tests can reach the parts.
 add_library(wavemm_bench STATIC
-  drivers/driver.cpp drivers/wavemm.cpp
-  input/case.cpp input/command_line.cpp input/settings.cpp input/yaml.cpp
-  output/json.cpp output/kernel_table.cpp output/table.cpp
+  drivers/blas.cpp drivers/driver.cpp drivers/wavemm.cpp
+  input/case.cpp input/command_line.cpp input/initialization.cpp input/names.cpp
+  input/random_cases.cpp input/replay.cpp input/settings.cpp input/workload.cpp input/yaml.cpp
+  output/console.cpp output/csv.cpp output/json.cpp output/kernel_table.cpp output/summary.cpp
+  output/table.cpp
   timing/timing.cpp
-  compilation.cpp operands.cpp runner.cpp)
+  compilation.cpp contestant.cpp operands.cpp runner.cpp)
 target_include_directories(wavemm_bench SYSTEM PRIVATE ${WAVEMM_YAML_INCLUDE_DIR})
 target_link_libraries(wavemm_bench
   PUBLIC wavemm wavemm_harness nlohmann_json::nlohmann_json
   PRIVATE CLI11::CLI11 ${WAVEMM_YAML_LIBRARY})
 
-find_path(WAVEMM_CUBLASLT_INCLUDE_DIR cublasLt.h
-  HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES include)
-if(WAVEMM_CUBLASLT_INCLUDE_DIR)
-  target_sources(wavemm_bench PRIVATE drivers/cublaslt.cpp)
-  target_include_directories(wavemm_bench SYSTEM PRIVATE ${WAVEMM_CUBLASLT_INCLUDE_DIR})
-  target_compile_definitions(wavemm_bench PRIVATE
-    WAVEMM_CUDA_LIBRARY_DIR="${WAVEMM_CUBLASLT_INCLUDE_DIR}/../lib64")
-else()
-  message(STATUS "cublasLt.h not found: wavemm-bench will have no cublaslt driver")
-endif()
-
 add_executable(wavemm-bench main.cpp)
 target_link_libraries(wavemm-bench PRIVATE wavemm_bench)
 set_target_properties(wavemm-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+foreach(dialect rocblas hipblaslt)
+  add_custom_command(TARGET wavemm-bench POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
+    wavemm-bench ${PROJECT_BINARY_DIR}/wavemm-${dialect}-bench)
+endforeach()
+
+# Builds a peer's driver if its header is found, as WAVEMM_<NAME>_INCLUDE_DIR. The library itself is
+# opened at run time.
+function(wavemm_optional_driver name header)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;PREFIXES;INCLUDES")
+  string(TOUPPER WAVEMM_${name}_INCLUDE_DIR folder)
+  find_path(${folder} ${header} HINTS ${arg_PREFIXES} PATH_SUFFIXES include)
+  if(NOT ${folder})
+    message(STATUS "${header} not found: wavemm-bench will have no ${name} driver")
+    return()
+  endif()
+  add_library(wavemm_${name} OBJECT ${arg_SOURCES})
+  target_include_directories(wavemm_${name} SYSTEM PRIVATE ${${folder}} ${arg_INCLUDES})
+  target_compile_definitions(wavemm_${name} PRIVATE WAVEMM_PREFIX="${${folder}}/..")
+  target_link_libraries(wavemm_${name} PRIVATE wavemm_harness)
+  target_link_libraries(wavemm-bench PRIVATE wavemm_${name})
+endfunction()
+
+wavemm_optional_driver(cublaslt cublasLt.h SOURCES drivers/cublas.cpp
+  PREFIXES $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda)

@@ -6,7 +6,7 @@
 
 namespace wavemm::bench {
 
-/// Where one copy of the operands lies.
+/// Where one copy of the operands lies, or the arrays of their matrices' addresses.
 struct Addresses {
   void *a, *b, *c, *d;
 };

@@ -64,7 +64,7 @@ wavemm_options Compilation::options_for(const std::optional<std::string>& plan) 
 Result Compilation::compile(const Case& test, const std::optional<std::string>& plan) {
   Result result{.driver = "wavemm", .requested_plan = plan, .plan = plan.value_or("")};
   try {
-    if (!test.fault.empty()) throw Error(WAVEMM_INVALID_ARGUMENT, test.fault);
+    test.check_runnable();
     const wavemm_problem problem = without_memory(test);
     const wavemm_options options = options_for(plan);
     check(wavemm_compile(&problem, &options, detail::append<KernelInfo>, &result.kernels));

@@ -9,24 +9,46 @@
 namespace wavemm::bench {
 namespace {
 
-std::int64_t padded_bytes(const harness::Matrix& matrix) {
-  return round_up(static_cast<std::int64_t>(matrix.span_bytes()), harness::kBufferAlignment);
+std::int64_t padded(std::size_t bytes) {
+  return round_up(static_cast<std::int64_t>(bytes), harness::kBufferAlignment);
 }
 
-/// Where the operands lie within one copy. A comes first.
+/// Where things lie within one copy: A, B, C and D, and then any arrays of their addresses.
 struct Offsets {
   explicit Offsets(const Case& test)
-      : b(padded_bytes(test.product.a)),
-        c(b + padded_bytes(test.product.b)),
-        d(c + (test.c_is_d() ? 0 : padded_bytes(test.product.c))),
-        end(d + padded_bytes(test.product.d)) {}
+      : b(padded(test.product.a.span_bytes())),
+        c(b + padded(test.product.b.span_bytes())),
+        d(c + (test.product.reads_c() || test.product.c.type != test.product.d.type
+                   ? padded(test.product.c.span_bytes())
+                   : 0)),
+        arrays(d + padded(test.product.d.span_bytes())),
+        array_bytes(test.pointer_arrays ? padded(test.product.d.batches * sizeof(void*)) : 0),
+        end(arrays + 4 * array_bytes),
+        in_place(test.in_place) {}
 
-  [[nodiscard]] Addresses from(std::byte* base) const {
+  [[nodiscard]] Addresses matrices(std::byte* base) const {
     return {base, base + b, base + c, base + d};
   }
 
-  std::int64_t b, c, d, end;
+  [[nodiscard]] Addresses for_drivers(std::byte* base) const {
+    const auto array = [&](int index) { return base + arrays + index * array_bytes; };
+    Addresses at =
+        array_bytes == 0 ? matrices(base) : Addresses{array(0), array(1), array(2), array(3)};
+    if (in_place || c == d) at.c = at.d;
+    return at;
+  }
+
+  std::int64_t b, c, d, arrays, array_bytes, end;
+  bool in_place;
 };
+
+std::int64_t count_copies(const Case& test, const DeviceInfo& device) {
+  if (is_simulated(device)) return 1;
+  const Offsets offsets(test);
+  const std::int64_t touched = offsets.end - (test.in_place ? offsets.d - offsets.c : 0);
+  return std::clamp<std::int64_t>(
+      std::max(ceil_div(test.rotating_bytes, touched), test.least_copies), 1, Operands::kMaxCopies);
+}
 
 }  // namespace
 
@@ -36,40 +58,73 @@ Operands::Operands(const harness::Device& device, harness::Stream& stream)
       host_memory_(device, &harness::Device::allocate_host),
       device_memory_(device) {}
 
-void Operands::load(const Case& test) {
-  const Offsets offsets(test);
+void Operands::reserve(const Case& test) {
+  const std::int64_t each = Offsets(test).end;
   const DeviceInfo& info = device_->info();
-  const std::int64_t count = std::clamp<std::int64_t>(ceil_div(test.rotating_bytes, offsets.end), 1,
-                                                      is_simulated(info) ? 1 : kMaxCopies);
+  const std::int64_t count = count_copies(test, info);
   const bool shares_host_memory = info.backend == WAVEMM_BACKEND_CPU || is_simulated(info);
-  const std::size_t needed = (count + (shares_host_memory ? 1 : 0)) * offsets.end;
-  if (needed > info.memory_bytes) {
-    fail(WAVEMM_OUT_OF_MEMORY, "the case needs {} MiB, but the device has {} MiB", needed >> 20,
-         info.memory_bytes >> 20);
+  const double needed =
+      static_cast<double>(count + (shares_host_memory ? 1 : 0)) * static_cast<double>(each);
+  if (needed > static_cast<double>(info.memory_bytes)) {
+    fail(WAVEMM_OUT_OF_MEMORY, "{}: the case needs {:.0f} MiB, but the device has {} MiB",
+         test.origin, needed / (1 << 20), info.memory_bytes >> 20);
   }
-  device_memory_.reserve(count * offsets.end);
-  host_memory_.reserve(offsets.end);
+  try {
+    device_memory_.reserve(count * each);
+    host_memory_.reserve(each);
+  } catch (const Error& error) {
+    fail(error.status(), "{}: {}", test.origin, error.what());
+  }
+}
 
-  on_host_ = placed(test.product, offsets.from(host_memory_.data()));
-  generate(on_host_.a, test.distribution, 1);
-  generate(on_host_.b, test.distribution, 2);
-  if (!test.c_is_d()) generate(on_host_.c, test.distribution, 3);
+Addresses Operands::first_copy(const Case& test) const {
+  return Offsets(test).for_drivers(device_memory_.data());
+}
+
+void Operands::load(const Case& test) {
+  reserve(test);
+  const Offsets offsets(test);
+  on_host_ = placed(test.product, offsets.matrices(host_memory_.data()));
+  test.initialization.a.apply(on_host_.a, 1);
+  test.initialization.b.apply(on_host_.b, 2);
+  if (on_host_.reads_c()) test.initialization.c.apply(on_host_.c, 3);
 
   std::byte* base = device_memory_.data();
   stream_->upload(base, host_memory_.data(), offsets.d);
+  // For those who take C from D.
+  if (on_host_.reads_c() && test.c_is_like_d()) {
+    stream_->copy(base + offsets.d, base + offsets.c, on_host_.d.span_bytes());
+  }
+  const std::int64_t count = count_copies(test, device_->info());
   for (std::int64_t done = 1; done < count; done *= 2) {
     stream_->copy(base + done * offsets.end, base, std::min(done, count - done) * offsets.end);
   }
   stream_->synchronize();
+
   copies_.clear();
-  for (std::int64_t i = 0; i < count; ++i) copies_.push_back(offsets.from(base + i * offsets.end));
+  for (std::byte* copy = base; copy < base + count * offsets.end; copy += offsets.end) {
+    const harness::Product there = placed(test.product, offsets.matrices(copy));
+    const Addresses& at = copies_.emplace_back(offsets.for_drivers(copy));
+    last_d_ = there.d.data;
+    if (!test.pointer_arrays) continue;
+    // D's goes last, for it may be C's too.
+    for (const auto& [array, matrix] :
+         {std::pair{at.a, there.a}, {at.b, there.b}, {at.c, there.c}, {at.d, there.d}}) {
+      const std::vector<void*> addresses = matrix.addresses();
+      stream_->upload(array, addresses.data(), addresses.size() * sizeof(void*));
+    }
+  }
 }
 
-void Operands::fetch_output_of(const harness::Graph& graph) {
+void Operands::fetch_output_of(const harness::Graph& graph, bool from_c) {
   const harness::Matrix& d = on_host_.d;
-  stream_->fill(copies_.back().d, unwritten_byte(d.type), d.span_bytes());
+  if (from_c) {
+    stream_->upload(last_d_, on_host_.c.data, d.span_bytes());
+  } else {
+    stream_->fill(last_d_, unwritten_byte(d.type), d.span_bytes());
+  }
   graph(*stream_);
-  stream_->download(d.data, copies_.back().d, d.span_bytes());
+  stream_->download(d.data, last_d_, d.span_bytes());
 }
 
 }  // namespace wavemm::bench

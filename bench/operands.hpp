@@ -16,14 +16,21 @@ class Operands {
 
   Operands(const harness::Device& device, harness::Stream& stream);
 
+  /// Makes room for a case, or throws. Growing moves the memory.
+  void reserve(const Case& test);
+
+  /// Where a case that has room will find its first copy.
+  [[nodiscard]] Addresses first_copy(const Case& test) const;
+
   /// Generates the inputs of a case, and copies them to the device.
   void load(const Case& test);
 
   [[nodiscard]] const harness::Product& on_host() const { return on_host_; }
   [[nodiscard]] const std::vector<Addresses>& copies() const { return copies_; }
 
-  /// Marks the last copy's D as unwritten, replays `graph`, and brings that D to on_host().
-  void fetch_output_of(const harness::Graph& graph);
+  /// Resets the last copy's D, to C or else to unwritten. Then replays `graph`, and brings that D
+  /// to on_host().
+  void fetch_output_of(const harness::Graph& graph, bool from_c);
 
  private:
   const harness::Device* device_;
@@ -31,6 +38,7 @@ class Operands {
   Arena host_memory_, device_memory_;
   harness::Product on_host_;
   std::vector<Addresses> copies_;
+  void* last_d_ = nullptr;
 };
 
 }  // namespace wavemm::bench

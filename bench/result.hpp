@@ -26,11 +26,13 @@ struct Result {
   std::string driver;
   std::optional<std::string> requested_plan;  ///< None for the driver's own choice.
   Status status = Status::ok;
-  std::string message;  ///< Why the status is not ok.
+  std::string message;  ///< Why the status is not ok, or what was run instead.
   std::string plan;
+  int solution_index = 0;  ///< See Solution.
   std::optional<Timing> timing;
-  std::optional<double> ratio;  ///< The best peer's time over this one; only for wavemm.
-  std::optional<double> error;  ///< See harness::Verdict.
+  std::optional<double> ratio;           ///< The best peer's time over this one; only for wavemm.
+  std::optional<double> error;           ///< See harness::Verdict.
+  std::optional<double> relative_error;  ///< See harness::Reference.
   std::optional<double> first_call_seconds, host_seconds;
   std::vector<KernelInfo> kernels;  ///< Only from --compile-only.
 };

@@ -8,6 +8,8 @@ namespace wavemm::bench {
 struct RunOptions {
   bool verify = false;
   bool all_plans = false;
+  bool all_solutions = false;
+  bool list = false;  ///< Lists the plans and solutions, and runs none.
   bool latency = false;
   int rounds = 0;  ///< 0 lets the length of a replay decide.
   double replay_ms = 4;

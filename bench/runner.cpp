@@ -2,50 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 
 #include "core/types.hpp"
 #include "harness/reference.hpp"
 
 namespace wavemm::bench {
-
-struct Runner::Contestant {
-  Contestant(Driver& its_driver, Request its_request)
-      : driver(&its_driver),
-        request(std::move(its_request)),
-        result{.driver = driver->name(),
-               .requested_plan = request.plan,
-               .plan = request.plan.value_or("")} {}
-
-  [[nodiscard]] bool running() const { return result.status == Status::ok; }
-
-  void retire(Status status, const std::string& message) {
-    if (!running()) return;
-    result.status = status;
-    result.message = message;
-  }
-
-  /// Takes a step, unless an earlier one went wrong.
-  template <class Step>
-  void attempt(const Step& step) {
-    try {
-      if (running()) step();
-    } catch (const Error& error) {
-      retire(status_of(error), error.what());
-    }
-  }
-
-  Driver* driver;
-  Request request;
-  Result result;
-  std::vector<Solution> candidates;
-  struct Finalist {
-    Solution solution;
-    Replay replay;
-  };
-  /// All are timed in the contest itself, since a heat under other conditions may rank them
-  /// wrongly. After it, the fastest alone is left.
-  std::vector<Finalist> finalists;
-};
 
 namespace {
 
@@ -72,7 +34,7 @@ Runner::Runner(const harness::Device& device, harness::Stream& stream,
       options_(options),
       operands_(device, stream) {}
 
-std::vector<Result> Runner::run(const Case& test) {
+Runner::Field Runner::enter(const Case& test) const {
   Field field;
   for (const auto& driver : drivers_) {
     field.emplace_back(*driver, Request{&test});
@@ -80,9 +42,43 @@ std::vector<Result> Runner::run(const Case& test) {
     for (const std::string& plan : test.plans)
       field.emplace_back(*driver, Request{&test, {}, plan});
   }
+  return field;
+}
+
+void Runner::prepare_ahead(std::span<const Case> cases) {
+  // The CPU compiles nothing, and --latency times a first call.
+  if (device_->info().backend == WAVEMM_BACKEND_CPU || options_.latency || options_.list) return;
+  Field field;
+  for (const Case& test : cases) {
+    for (Contestant& contestant : enter(test)) {
+      if (contestant.driver->is_peer()) continue;
+      contestant.attempt([&] {
+        test.check_runnable();
+        operands_.reserve(test);
+        field.push_back(contestant);
+      });
+    }
+  }
+  // The memory has stopped moving. wavemm looks at where operands lie, but does not touch them.
+  for (Contestant& contestant : field) {
+    contestant.attempt([&] {
+      operands_.reserve(*contestant.request.test);
+      contestant.request.at = operands_.first_copy(*contestant.request.test);
+    });
+  }
+  add_alternatives(field);
+  // Neighbours tend to share a kernel, and all threads would wait for that one.
+  std::ranges::shuffle(field, std::minstd_rand());
+  prepare(field);
+}
+
+std::vector<Result> Runner::run(const Case& test) {
+  Field field = enter(test);
   try {
-    if (!test.fault.empty()) throw Error(WAVEMM_INVALID_ARGUMENT, test.fault);
+    test.check_runnable();
     compete(test, field);
+  } catch (const Error& error) {
+    for (Contestant& contestant : field) contestant.retire(status_of(error), error.what());
   } catch (const std::exception& error) {
     for (Contestant& contestant : field) contestant.retire(Status::failed, error.what());
   }
@@ -103,21 +99,27 @@ std::vector<Result> Runner::run(const Case& test) {
 }
 
 void Runner::compete(const Case& test, Field& field) {
-  operands_.load(test);
+  (options_.list ? operands_.reserve(test) : operands_.load(test));
   for (Contestant& contestant : field) {
-    contestant.request.at = operands_.copies().front();
+    contestant.request.at = operands_.first_copy(test);
     if (!options_.latency) continue;
     contestant.attempt([&] {
       contestant.result.first_call_seconds = seconds_to_finish(
           *stream_, [&] { contestant.driver->call_unprepared(contestant.request); });
     });
   }
-  if (options_.all_plans) add_listed_plans(field);
+  add_alternatives(field);
+  if (options_.list) {
+    std::erase_if(field,
+                  [](const Contestant& it) { return it.running() && !it.result.requested_plan; });
+    return;
+  }
   prepare(field);
-  if (is_simulated(device_->info())) return simulate(field);
+  const bool verified = options_.verify || test.verify;
+  if (is_simulated(device_->info())) return simulate(field, verified);
   for (Contestant& contestant : field) contestant.attempt([&] { choose_finalists(contestant); });
   time(test, field);
-  if (options_.verify) verify(field);
+  if (verified) verify(field);
   if (!options_.latency) return;
   for (Contestant& contestant : field) {
     contestant.attempt([&] {
@@ -127,17 +129,13 @@ void Runner::compete(const Case& test, Field& field) {
   }
 }
 
-void Runner::add_listed_plans(Field& field) {
+void Runner::add_alternatives(Field& field) const {
   Field listed;
   for (Contestant& contestant : field) {
-    if (contestant.request.plan) continue;
-    contestant.attempt([&] {
-      Request request = contestant.request;
-      for (const std::string& plan : contestant.driver->plans(contestant.request)) {
-        request.plan = plan;
-        listed.emplace_back(*contestant.driver, request);
-      }
-    });
+    const bool wanted = contestant.driver->is_peer() ? options_.all_solutions : options_.all_plans;
+    if (contestant.request.plan || !(wanted || options_.list)) continue;
+    contestant.attempt(
+        [&] { std::ranges::move(contestant.alternatives(), std::back_inserter(listed)); });
   }
   field.insert(field.end(), listed.begin(), listed.end());
 }
@@ -148,7 +146,7 @@ void Runner::prepare(Field& field) const {
     Contestant& contestant = field[i];
     contestant.attempt([&] {
       device_->make_current();
-      contestant.candidates = contestant.driver->prepare(contestant.request);
+      contestant.prepare();
     });
   });
 }
@@ -197,20 +195,24 @@ void Runner::time(const Case& test, Field& field) const {
     contestant.finalists = {contestant.finalists[best - own.begin()]};
     contestant.result.timing = *best;
     contestant.result.plan = contestant.finalists[0].solution.plan;
+    contestant.result.solution_index = contestant.finalists[0].solution.index;
   }
 }
 
-void Runner::simulate(Field& field) {
+harness::Graph Runner::one_call(const Solution& solution) const {
+  return [call = solution.call, at = operands_.copies().back()](harness::Stream&) { call(at); };
+}
+
+void Runner::simulate(Field& field, bool verified) {
   for (Contestant& contestant : field) {
     contestant.attempt([&] {
       const Solution& solution = contestant.candidates.front();
       contestant.result.plan = solution.plan;
-      const auto one_call = [&](harness::Stream&) { solution.call(operands_.copies().back()); };
-      contestant.finalists = {{solution, {one_call, 1}}};
-      if (!options_.verify) operands_.fetch_output_of(one_call);
+      contestant.finalists = {{solution, {one_call(solution), 1}}};
+      if (!verified) operands_.fetch_output_of(one_call(solution), contestant.overwrites_c());
     });
   }
-  if (options_.verify) verify(field);
+  if (verified) verify(field);
 }
 
 void Runner::verify(Field& field) {
@@ -218,10 +220,14 @@ void Runner::verify(Field& field) {
   const harness::Reference reference(operands_.on_host(), device_->info());
   for (Contestant& contestant : field) {
     contestant.attempt([&] {
-      // The graph that was timed, so that a fault which needs calls back to back shows too.
-      operands_.fetch_output_of(contestant.finalists[0].replay.graph);
+      // The graph that was timed, if it can be, so that a fault which needs calls back to back
+      // shows.
+      const auto& [solution, replay] = contestant.finalists[0];
+      const bool from_c = contestant.overwrites_c();
+      operands_.fetch_output_of(from_c ? one_call(solution) : replay.graph, from_c);
       const harness::Verdict verdict = reference.check(operands_.on_host().d);
       contestant.result.error = verdict.error;
+      contestant.result.relative_error = reference.relative_error(operands_.on_host().d);
       if (!verdict.ok()) contestant.retire(Status::failed, verdict.message);
     });
   }

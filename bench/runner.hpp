@@ -1,11 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
-#include "bench/drivers/driver.hpp"
+#include "bench/contestant.hpp"
 #include "bench/operands.hpp"
-#include "bench/result.hpp"
 #include "bench/run_options.hpp"
 
 namespace wavemm::bench {
@@ -16,21 +16,25 @@ class Runner {
   Runner(const harness::Device& device, harness::Stream& stream,
          std::vector<std::unique_ptr<Driver>> drivers, const RunOptions& options);
 
-  /// One result for each contestant: a driver's own choice, or a plan that was asked for. Whatever
-  /// goes wrong ends up in the results.
+  /// Compiles wavemm's kernels for all the cases, on all cores. What fails here is reported when
+  /// its case runs.
+  void prepare_ahead(std::span<const Case> cases);
+
+  /// One result for each contestant. Whatever goes wrong ends up in the results.
   std::vector<Result> run(const Case& test);
 
  private:
-  struct Contestant;
   using Field = std::vector<Contestant>;
 
+  [[nodiscard]] Field enter(const Case& test) const;
   void compete(const Case& test, Field& field);
-  static void add_listed_plans(Field& field);
+  void add_alternatives(Field& field) const;
   void prepare(Field& field) const;
   void choose_finalists(Contestant& contestant) const;
   void time(const Case& test, Field& field) const;
-  void simulate(Field& field);
+  void simulate(Field& field, bool verified);
   void verify(Field& field);
+  [[nodiscard]] harness::Graph one_call(const Solution& solution) const;
 
   const harness::Device* device_;
   harness::Stream* stream_;

@@ -166,6 +166,32 @@ Reference::Reference(const Product& product, const Summation& summation, double 
   });
 }
 
+double Reference::relative_error(const Matrix& d) const {
+  // By task, so that the order of the additions is fixed.
+  std::vector<std::array<double, 2>> squares(sample_.size() / kElementsPerTask + 1);
+  for (int part = 0; part < std::ssize(expected_); ++part) {
+    const Matrix found = d.part(part);
+    parallel_for(sample_.size(), kElementsPerTask, [&](std::int64_t i, std::int64_t end) {
+      std::array<double, 2>& of_task = squares[i / kElementsPerTask];
+      auto [errors, values] = of_task;
+      for (; i < end; ++i) {
+        const Place at = place_of(i, sample_);
+        const double value = expected_[part][i].value;
+        const double error = found.get(at.row, at.col, at.batch) - value;
+        errors += error * error;
+        values += value * value;
+      }
+      of_task = {errors, values};
+    });
+  }
+  double errors = 0, values = 0;
+  for (const auto& of_task : squares) {
+    errors += of_task[0];
+    values += of_task[1];
+  }
+  return errors == 0 ? 0 : std::isnan(errors / values) ? kInfinity : std::sqrt(errors / values);
+}
+
 Verdict Reference::compare(const Matrix& d, bool exact) const {
   Verdict real = compare(d.part(0), expected_[0], exact);
   if (!facts(d.type).complex()) return real;

@@ -33,6 +33,9 @@ class Reference {
   /// Like check(), but each element must be the exact result, rounded once to D's type.
   [[nodiscard]] Verdict check_exact(const Matrix& d) const { return compare(d, true); }
 
+  /// The root of the summed squared errors over that of the right values, on the checked elements.
+  [[nodiscard]] double relative_error(const Matrix& d) const;
+
   [[nodiscard]] bool whole() const { return whole_; }
 
  private:

@@ -10,17 +10,20 @@ namespace wavemm::bench {
 
 wavemm_problem problem_of(const Request& request) {
   const harness::Product product = placed(request.test->product, request.at);
-  for (const harness::Matrix& matrix : {product.a, product.b, product.c, product.d}) {
-    if (facts(matrix.type).api_type == 0) {
-      fail(WAVEMM_UNSUPPORTED, "wavemm has no {} elements", facts(matrix.type).name);
-    }
-  }
   const bool sums_in_input_type = product.narrow_sums() && product.compute == product.a.type;
-  if (product.compute != default_compute_type(product.a.type) && !sums_in_input_type) {
+  if (product.compute != default_compute_type(product.a.type) && !sums_in_input_type &&
+      product.compute != harness::Type::tf32) {
     fail(WAVEMM_UNSUPPORTED, "wavemm does not multiply {} in {}", facts(product.a.type).name,
          facts(product.compute).name);
   }
-  return product.api();
+  wavemm_problem problem = product.api();
+  if (request.test->pointer_arrays) {
+    for (wavemm_matrix* matrix : {&problem.a, &problem.b, &problem.c, &problem.d}) {
+      matrix->flags |= WAVEMM_POINTER_ARRAY;
+      matrix->batch_stride = 0;
+    }
+  }
+  return problem;
 }
 
 std::vector<PlanInfo> list_plans(const wavemm_problem& problem, const wavemm_options& options) {
@@ -95,8 +98,9 @@ class WavemmDriver final : public Driver {
 
 }  // namespace
 
-std::unique_ptr<Driver> open_wavemm(const harness::Device& device, const harness::Stream& stream) {
-  return std::make_unique<WavemmDriver>(device, stream);
+std::unique_ptr<Driver> open_wavemm(const Venue& venue) {
+  devices(venue.device.info().backend);  // Says so if wavemm has no such back end.
+  return std::make_unique<WavemmDriver>(venue.device, venue.stream);
 }
 
 }  // namespace wavemm::bench

@@ -1,8 +1,12 @@
 // The text of a case, before it is understood. Flags and YAML keys are the same keys.
 #pragma once
 
-#include <array>
+#include <fmt/ranges.h>
+
+#include <cstdint>
 #include <map>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,51 +14,73 @@
 namespace wavemm::bench {
 
 struct Key {
-  std::string_view name;
-  std::string_view alias;  ///< Empty if there is none.
-  std::string_view help;
-  bool repeats = false;
+  enum class Role : std::uint8_t {
+    read,
+    repeats,  ///< Read, and may have several values.
+    of_file,  ///< Read from files. On the bench's own command line it concerns the whole run.
+    inert,    ///< Matters only with another option, or only to what another tool prints.
+    noted,    ///< Unless off, gets a warning. It leaves the work as it is.
+    extra,    ///< Unless off, adds work that no driver runs.
+  };
+
+  std::string_view spellings;  ///< With commas between them. The first is the name.
+  std::string_view help;       ///< Starts with '?' if the flag may be bare.
+  Role role = Role::read;
+  std::string_view off = "0";  ///< A value that means off, as do 0, false and none.
+
+  [[nodiscard]] std::string_view name() const { return spellings.substr(0, spellings.find(',')); }
+  [[nodiscard]] bool may_be_bare() const { return help.starts_with('?'); }
 };
 
-inline constexpr auto kKeys = std::to_array<Key>({
-    {"name", "", "The case's name; the part before '/' is its family"},
-    {"function", "f", "matmul, gemm, gemm_ex, gemm_strided_batched[_ex]: all the same [matmul]"},
-    {"m", "sizem", "Rows of D [128]"},
-    {"n", "sizen", "Columns of D [128]"},
-    {"k", "sizek", "Length of the sums [128]"},
-    {"batch_count", "batch", "Matrices in the batch [1]"},
-    {"transA", "transposeA", "N or T; matrices are column-major [N]"},
-    {"transB", "transposeB", "N or T [N]"},
-    {"precision", "r", "f16_r, bf16_r, f32_r, f64_r, f8_r, bf8_r, i8_r or i32_r [f32_r]"},
-    {"a_type", "", "[precision]"},
-    {"b_type", "", "[precision]"},
-    {"c_type", "", "[d_type]"},
-    {"d_type", "", "[c_type, else precision]"},
-    {"compute_type", "", "The type of the sums, or xf32_r [f32_r; f64_r or i32_r for such inputs]"},
-    {"alpha", "", "[1]"},
-    {"beta", "", "[0]"},
-    {"lda", "", "Elements between stored columns of A [packed]"},
-    {"ldb", "", "[packed]"},
-    {"ldc", "", "[packed]"},
-    {"ldd", "", "[packed]"},
-    {"stride_a", "", "Elements between matrices of A [packed]"},
-    {"stride_b", "", "[packed]"},
-    {"stride_c", "", "[packed]"},
-    {"stride_d", "", "[packed]"},
-    {"initialization", "init", "norm_dist or rand_int [norm_dist]"},
-    {"rotating", "", "MiB of copies of the operands to cycle through [0]"},
-    {"iters", "i", "Time at least this many calls"},
-    {"cold_iters", "j", "Warm up with at least this many calls"},
-    {"requested_solution", "requested_solution_num", "A peer's best of this many candidates [1]"},
-    {"plan", "", "Also time this wavemm plan; may be repeated", true},
-});
+std::span<const Key> all_keys();
 
-/// Values by the name of their Key. Only a key that repeats has other than one value.
-using Settings = std::map<std::string_view, std::vector<std::string>>;
-
-/// The key that has this name or alias in any letter case, or null.
+/// The key that has this spelling in any letter case, or null.
 const Key* find_key(std::string_view spelling);
 
-bool equal_ignoring_case(std::string_view first, std::string_view second);
+/// Values by the name of their Key.
+using Settings = std::map<std::string_view, std::vector<std::string>>;
+
+std::string lower_case(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+template <class Value>
+struct Choice {
+  std::string_view name;
+  Value value;
+};
+
+/// Typed values of settings. Each function returns `fallback` if the key was not given, and throws
+/// if its value is wrong.
+class Reader {
+ public:
+  /// Far past any memory, and far from overflowing a count of bytes.
+  static constexpr std::int64_t kMaxElements = std::int64_t{1} << 48;
+
+  explicit Reader(const Settings& settings) : settings_(&settings) {}
+
+  [[nodiscard]] bool has(std::string_view key) const { return settings_->contains(key); }
+  [[nodiscard]] std::string text(std::string_view key, std::string_view fallback = "") const;
+  [[nodiscard]] std::int64_t integer(std::string_view key, std::int64_t fallback,
+                                     std::int64_t least, std::int64_t most = kMaxElements) const;
+  [[nodiscard]] double number(std::string_view key, double fallback) const;
+  [[nodiscard]] bool flag(std::string_view key, bool fallback = false) const;
+  [[nodiscard]] bool is_off(const Key& key) const;
+
+  template <class Value, class Choices>
+  [[nodiscard]] Value choice(std::string_view key, Value fallback, const Choices& choices) const {
+    if (!has(key)) return fallback;
+    std::vector<std::string_view> names;
+    for (const Choice<Value>& choice : choices) {
+      if (lower_case(choice.name) == lower_case(text(key))) return choice.value;
+      names.push_back(choice.name);
+    }
+    refuse(key, fmt::format("one of {}", fmt::join(names, ", ")));
+  }
+
+  [[noreturn]] void refuse(std::string_view key, std::string_view expectation) const;
+
+ private:
+  const Settings* settings_;
+};
 
 }  // namespace wavemm::bench

@@ -28,7 +28,15 @@ Json shape_of(const Case& test) {
           {"d_type", facts(product.d.type).name},
           {"compute_type", facts(product.compute).name},
           {"alpha", product.alpha},
-          {"beta", product.beta}};
+          {"beta", product.beta},
+          {"alpha_imag", product.alpha_imag},
+          {"beta_imag", product.beta_imag},
+          {"math", kMaths.at(product.math).name},
+          {"pointer_arrays", test.pointer_arrays},
+          {"initialization", test.initialization.name},
+          {"operations", test.operations()},
+          {"bytes", test.bytes()},
+          {"call_count", test.calls ? Json(*test.calls) : Json()}};
 }
 
 std::string with_shape(Json line, const Case& test) {
@@ -46,7 +54,9 @@ std::string json_line(const Case& test, const Result& result, const DeviceInfo& 
             {"us", timing ? Json(timing->seconds * 1e6) : Json()},
             {"gflops", timing ? Json(test.operations() / timing->seconds * 1e-9) : Json()},
             {"error", number(result.error)},
+            {"relative_error", number(result.relative_error)},
             {"plan", text(result.plan)},
+            {"solution_index", result.solution_index != 0 ? Json(result.solution_index) : Json()},
             {"default_plan", !result.requested_plan},
             {"message", text(result.message)},
             {"ratio", number(result.ratio)},
@@ -55,6 +65,13 @@ std::string json_line(const Case& test, const Result& result, const DeviceInfo& 
             {"host_us", number(result.host_seconds, 1e6)},
             {"device", device.name}};
   return with_shape(std::move(line), test);
+}
+
+std::string case_json_line(const Case& test, const Result& verdict) {
+  return with_shape({{"name", test.name},
+                     {"status", name_of(verdict.status)},
+                     {"message", text(verdict.message)}},
+                    test);
 }
 
 std::string kernel_json_lines(const Case& test, const Result& result, const std::string& arch) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "bench/input/workload.hpp"
 #include "bench/output/table.hpp"
 
 namespace wavemm::bench {

@@ -1,21 +1,14 @@
 #include "bench/output/table.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cctype>
-#include <cmath>
 
+#include "bench/input/workload.hpp"
 #include "bench/run_options.hpp"
 
 namespace wavemm::bench {
 namespace {
 
-constexpr std::size_t kMaxNameWidth = 60;
-
-std::string fixed(std::optional<double> value, int decimals, double scale = 1) {
-  return value ? fmt::format("{:.{}f}", *value * scale, decimals) : "-";
-}
+constexpr std::size_t kMaxWidth = 60;
 
 std::string verification(const Result& result) {
   if (!result.error) return "-";
@@ -26,38 +19,42 @@ std::string verification(const Result& result) {
 struct Row {
   std::string name, driver, time, rate, ratio, verified, first_call, host, remark;
 
-  [[nodiscard]] std::string text(std::size_t name_width, bool latency) const {
-    return fmt::format("{:<{}}  {:<8} {:>11} {:>8} {:>6}  {:<8}{}  {}\n", printable(name),
-                       name_width, driver, time, rate, ratio, verified,
-                       latency ? fmt::format(" {:>9} {:>9}", first_call, host) : "",
-                       printable(remark));
+  [[nodiscard]] std::string text(const Columns& columns, bool latency) const {
+    return fmt::format(
+        "{} {:>11} {:>8} {:>6}  {:<8}{}  {}\n", columns.start(name, driver), time, rate, ratio,
+        verified, latency ? fmt::format(" {:>9} {:>9}", first_call, host) : "", printable(remark));
   }
 };
 
 }  // namespace
 
-Table::Table(std::span<const Case> cases, DeviceInfo device, bool latency)
-    : device_(std::move(device)), latency_(latency) {
-  for (const Case& test : cases) {
-    name_width_ = std::clamp(test.name.size(), name_width_, kMaxNameWidth);
-  }
+void Columns::fit(const std::string& name, const std::string& driver) {
+  name_width_ = std::clamp(name.size(), name_width_, kMaxWidth);
+  driver_width_ = std::clamp(driver.size(), driver_width_, kMaxWidth);
 }
 
-std::string Table::rate_unit() const {
-  return device_.backend == WAVEMM_BACKEND_CPU ? "GFLOPS" : "TFLOPS";
+std::string Columns::start(const std::string& name, const std::string& driver) const {
+  return fmt::format("{:<{}}  {:<{}}", printable(name), name_width_, printable(driver),
+                     driver_width_);
+}
+
+Table::Table(std::span<const Case> cases, std::span<const std::string> drivers, DeviceInfo device,
+             bool latency)
+    : device_(std::move(device)), latency_(latency) {
+  for (const Case& test : cases) columns_.fit(test.name, "");
+  for (const std::string& driver : drivers) columns_.fit("", driver);
 }
 
 std::string Table::header() const {
-  const Row titles{"case",     "driver",   "us",      rate_unit(), "ratio",
-                   "verified", "first ms", "host us", "plan"};
+  const Row titles{"case",     "driver",  "us",  rate_unit(device_), "ratio", "verified",
+                   "first ms", "host us", "plan"};
   const std::string device =
       is_simulated(device_) ? device_.name + ": each case runs once on the CPU, and is not timed"
                             : describe(device_);
-  return device + "\n\n" + titles.text(name_width_, latency_);
+  return device + "\n\n" + titles.text(columns_, latency_);
 }
 
-std::string Table::rows(const Case& test, std::span<const Result> results) {
-  const double unit = device_.backend == WAVEMM_BACKEND_CPU ? 1e9 : 1e12;
+std::string Table::rows(const Case& test, std::span<const Result> results) const {
   std::string text;
   for (const Result& result : results) {
     Row row{text.empty() ? test.name : "",
@@ -70,53 +67,35 @@ std::string Table::rows(const Case& test, std::span<const Result> results) {
             fixed(result.host_seconds, 2, 1e6),
             remark(result)};
     if (result.timing) {
-      const double seconds = result.timing->seconds;
-      const double rate = test.operations() / seconds / unit;
-      row.time = fixed(seconds, seconds < 1e-6 ? 3 : 2, 1e6);
+      const double rate = rate_of(test, *result.timing, device_);
+      row.time = fixed(result.timing->seconds, result.timing->seconds < 1e-6 ? 3 : 2, 1e6);
       row.rate = fixed(rate, rate < 10 ? 3 : 1);
-      if (result.status == Status::ok && !result.requested_plan) {
-        Family& family = families_[{test.family(), result.driver}];
-        family.rates.push_back({rate, test.name});
-        if (result.ratio) family.ratios.push_back({*result.ratio, test.name});
-      }
     }
-    text += row.text(name_width_, latency_);
+    text += row.text(columns_, latency_);
   }
   return text;
 }
 
-std::string Table::summary() const {
-  const auto geometric_mean = [](const std::vector<Figure>& figures) -> std::optional<double> {
-    if (figures.empty()) return std::nullopt;
-    double logarithms = 0;
-    for (const Figure& figure : figures) logarithms += std::log(figure.value);
-    return std::exp(logarithms / static_cast<double>(figures.size()));
-  };
-  const auto line = [&](const std::string& family, const auto&... cells) {
-    return fmt::format("{:<{}}  {:<8} {:>11} {:>8} {:>6}  {}\n", printable(family), name_width_,
-                       cells...);
-  };
-  std::string text = "\n";
-  if (!families_.empty()) {
-    text += "Geometric means:\n" +
-            line("family", "driver", "cases", rate_unit(), "ratio", "worst case");
-  }
-  for (const auto& [key, family] : families_) {
-    const bool compared = !family.ratios.empty();
-    const Figure worst =
-        std::ranges::min(compared ? family.ratios : family.rates, {}, &Figure::value);
-    const std::string figure =
-        compared ? "ratio " + fixed(worst.value, 3) : fixed(worst.value, 1) + " " + rate_unit();
-    text += line(key.first.empty() ? "-" : key.first, key.second, family.rates.size(),
-                 fixed(geometric_mean(family.rates), 1), fixed(geometric_mean(family.ratios), 3),
-                 fmt::format("{} ({})", printable(worst.case_name), figure));
-  }
-  return text;
+const char* rate_unit(const DeviceInfo& device) {
+  const bool may_be_slow =
+      device.backend == WAVEMM_BACKEND_CPU || device.backend == WAVEMM_BACKEND_OPENCL;
+  return may_be_slow ? "GFLOPS" : "TFLOPS";
+}
+
+double rate_of(const Case& test, const Timing& timing, const DeviceInfo& device) {
+  return test.operations() / timing.seconds / (*rate_unit(device) == 'G' ? 1e9 : 1e12);
+}
+
+std::string fixed(std::optional<double> value, int decimals, double scale) {
+  return value ? fmt::format("{:.{}f}", *value * scale, decimals) : "-";
 }
 
 std::string remark(const Result& result) {
-  std::string plan = (result.requested_plan ? "+ " : "") + result.plan;
-  if (result.status == Status::ok) return plan;
+  std::string plan = result.requested_plan ? "+ " : "";
+  if (result.solution_index != 0) plan += fmt::format("[{}] ", result.solution_index);
+  plan += result.plan;
+  if (result.status == Status::ok)
+    return result.message.empty() ? plan : fmt::format("{} ({})", plan, result.message);
   return fmt::format("{}: {}{}", name_of(result.status), result.message,
                      plan.empty() ? "" : " (" + plan + ")");
 }
@@ -126,11 +105,6 @@ std::string describe(const DeviceInfo& device) {
                      device.index, device.name, device.arch, device.units,
                      device.backend == WAVEMM_BACKEND_CPU ? "threads" : "multiprocessors",
                      static_cast<double>(device.memory_bytes) / (1 << 30));
-}
-
-std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');
-  return text;
 }
 
 }  // namespace wavemm::bench

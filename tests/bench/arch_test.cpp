@@ -107,7 +107,7 @@ class CompileOnly : public ProgramTest, public testing::WithParamInterface<Targe
 TEST_P(CompileOnly, FillsTheCacheAndEmitsEachKernelOnce) {
   const std::string yaml = scratch.write("cases.yaml", R"(
 - {name: bad, M: -1}
-- {name: fp8, precision: f8_r}
+- {name: fp4, precision: f4_r}
 - {name: huge, M: 65536, N: 65536, K: 65536, batch_count: 8, precision: f16_r}
 - {name: again, M: 65536, N: 65536, K: 32768, batch_count: 8, precision: f16_r}
 - {name: left-out}

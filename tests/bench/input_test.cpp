@@ -15,7 +15,7 @@ using testing::HasSubstr;
 
 std::vector<Case> cases_of(const std::string& text, const Settings& defaults = {}) {
   const Scratch scratch;
-  return read_yaml(scratch.write("cases.yaml", text), defaults);
+  return read_yaml(scratch.write("cases.yaml", text), defaults).cases;
 }
 
 CommandLine parsed(std::vector<const char*> words) {
@@ -28,34 +28,11 @@ std::array<std::int64_t, 5> layout_of(const harness::Matrix& matrix) {
 }
 
 TEST(Input, FlagsDescribeTheProduct) {
-  const CommandLine line = parsed({"-m",
-                                   "5",
-                                   "--sizen",
-                                   "6",
-                                   "-k",
-                                   "7",
-                                   "--transposeA",
-                                   "T",
-                                   "--lda",
-                                   "9",
-                                   "--ldd",
-                                   "8",
-                                   "--batch_count",
-                                   "2",
-                                   "--stride_b",
-                                   "50",
-                                   "-r",
-                                   "bf16_r",
-                                   "--d_type",
-                                   "f32_r",
-                                   "--alpha",
-                                   "-0.5",
-                                   "--beta",
-                                   "2",
-                                   "--plan",
-                                   "x=1 y=2",
-                                   "--plan",
-                                   "z=3"});
+  CommandLine line = parsed({"--plan", "x=1 y=2", "--plan", "z=3"});
+  line.settings.merge(make_flag_parser()("-m 5 --sizen 6 -k 7 --transposeA T --lda 9 --ldd 8 "
+                                         "--batch_count 2 --stride_b 50 -r bf16_r --d_type f32_r "
+                                         "--alpha -0.5 --beta 2")
+                          .settings);
   const Case test = make_case(line.settings, "here");
   EXPECT_EQ(test.name, "bf16-TN-5x6x7-b2");
   EXPECT_THAT(layout_of(test.product.a), ElementsAre(5, 7, 9, 1, 45));
@@ -106,7 +83,6 @@ TEST(Input, ABadCaseNamesItsLineAndCauseAndSparesTheOthers) {
            {"{N: }", "n needs one value"},
            {"{M: [1, 2]}", "m needs one value"},
            {"{M: 1, sizem: 2}", "m is given twice"},
-           {"{bias_vector: 1}", "unknown key 'bias_vector'"},
            {"{function: axpy}", "function is 'axpy'"},
            {"{a_type: xf32_r}", "a_type is 'xf32_r'"},
            {"{M: 9, lda: 8}", "lda is '8', but must be at least 9"},
@@ -114,6 +90,9 @@ TEST(Input, ABadCaseNamesItsLineAndCauseAndSparesTheOthers) {
            {"{alpha: nan}", "alpha is 'nan'"},
            {"{precision: i8_r, beta: 0.5}", "beta is '0.5'"},
            {"{M: 99999999999, K: 99999999999}", "operand a spans"},
+           {"{M: 1]", "not YAML"},
+           {"{M: 1", "not YAML"},
+           {"{init: gauss}", "initialization is 'gauss'"},
            {"17", "a case must be a map"}}) {
     const auto cases = cases_of("- {}\n- " + item + "\n- {}\n");
     ASSERT_EQ(cases.size(), 3);
@@ -125,7 +104,7 @@ TEST(Input, ABadCaseNamesItsLineAndCauseAndSparesTheOthers) {
 TEST(Input, ABadFileIsRefused) {
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {"# nothing\n", "has no cases"},
-           {"- {}\n- {M: 1]\n", ":2: not YAML"},
+           {"\n[{M: 1]\n", ":2: not YAML"},
            {"Tests: []\n", "expected a flat list"},
            {std::string(5 << 20, '#'), "over the limit"}}) {
     EXPECT_THAT([&file = text] { cases_of(file); },
@@ -135,7 +114,7 @@ TEST(Input, ABadFileIsRefused) {
 
 TEST(Input, TheShippedFilesAreUnderstood) {
   for (const char* file : {"/suites/cpu.yaml", "/suites/gpu.yaml", "/bench/demo.yaml"}) {
-    for (const Case& test : read_yaml(WAVEMM_SOURCE_DIR + std::string(file), {})) {
+    for (const Case& test : read_yaml(WAVEMM_SOURCE_DIR + std::string(file), {}).cases) {
       EXPECT_EQ(test.fault, "");
       EXPECT_NE(test.family(), "") << test.name;
     }

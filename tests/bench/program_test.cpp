@@ -56,14 +56,15 @@ TEST_F(Program, WhatWasNotMeasuredIsNull) {
 TEST_F(Program, FailedCasesSetTheExitStatusAndTheOthersRun) {
   const std::string yaml = scratch.write("cases.yaml", R"(- {name: bad/size, M: -4}
 - {name: bad/memory, M: 9000000, N: 9000000}
-- {name: fine/fp8, precision: f8_r}
-- {name: fine/tf32, compute_type: xf32_r}
+- {name: fine/fp4, precision: f4_r}
+- {name: fine/bias, bias_vector: true}
 - {name: "fine/\"\e[2J\n"}
 )");
   EXPECT_EQ(run({"--yaml", yaml}), 1);
   EXPECT_THAT(column("status"),
               testing::ElementsAre("failed", "failed", "unsupported", "unsupported", "ok"));
-  for (const char* reason : {"cases.yaml:1: m is '-4'", "the case needs", "no e4m3", "in tf32"}) {
+  for (const char* reason :
+       {"cases.yaml:1: m is '-4'", "cases.yaml:2: the case needs", "f4_r", "bias_vector true"}) {
     EXPECT_THAT(output, HasSubstr(reason));
   }
   EXPECT_EQ(column("name").back(), "fine/\"\x1b[2J\n");
@@ -88,7 +89,7 @@ TEST_F(Program, EachPlanIsAContestantAndARefusedOneFailsAlone) {
 
 TEST_F(Program, ARunThatCannotStartSaysWhyAndLosesNothing) {
   const std::string yaml = scratch.write("cases.yaml", "- {}");
-  expect_refused({{{"--bias_vector"}, "--bias_vector"},
+  expect_refused({{{"--bias_vectr"}, "--bias_vectr"},
                   {{"--driver", "wavemm,other"}, "other"},
                   {{"--driver", "cublaslt"}, "the cublaslt driver"},
                   {{"--device", "7"}, "no cpu device 7"},

@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "bench/output/table.hpp"
+#include "bench/output/summary.hpp"
 
 namespace wavemm::bench {
 namespace {
@@ -140,13 +140,17 @@ TEST(Drift, MediansOnTwoSidesOfASwingStillGiveTheTrueRatio) {
 }
 
 TEST_F(Contest, TheSummaryHasEachFamilysGeometricMeanAndWorstCase) {
-  Table table({}, device->info(), false);
+  Summary summary(device->info());
   for (const auto& [name, peer] : {std::pair{"a/good", 800}, {"a/poor", 50}, {"b/only", 300}}) {
     test.name = name;
-    EXPECT_THAT(table.rows(test, run({taking(100)}, {taking(peer)})), HasSubstr(name));
+    test.calls = peer;
+    summary.note(test, run({taking(100)}, {taking(peer)}));
   }
-  EXPECT_THAT(table.summary(), HasSubstr("2.000  a/poor (ratio 0.500)"));
-  EXPECT_THAT(table.summary(), HasSubstr("3.000  b/only (ratio 3.000)"));
+  EXPECT_THAT(summary.text(), HasSubstr("2.000  a/poor (ratio 0.500)"));
+  EXPECT_THAT(summary.text(), HasSubstr("3.000  b/only (ratio 3.000)"));
+  EXPECT_THAT(summary.text(), HasSubstr("Of 3 cases with a peer, 2 (66.7%) reach 0.9x its speed, "
+                                        "and 1 are under 0.7x.\n  0.500  a/poor\n"));
+  EXPECT_THAT(summary.text(), HasSubstr("peer: 732.500 ms for 1150 of 1150 calls"));
 }
 
 }  // namespace
