@@ -13,7 +13,7 @@ build = $(call configure,$(1)) && cmake --build --preset $(1) -j $(JOBS) $(2)
 ctest = $(FETCHED_NVRTC) $(FETCHED_HIPRTC) ctest --preset $(1) -j $(or $(2),$(JOBS))
 
 VARIANTS = test-asan test-tsan test-clang test-hip-programs
-.PHONY: all run test test-full test-slow test-card $(VARIANTS) test-no-toolkit lint setup test-setup clean
+.PHONY: all run test test-full test-slow test-peers test-card report $(VARIANTS) test-no-toolkit lint setup test-setup clean
 .NOTPARALLEL:
 
 all: setup
@@ -26,12 +26,22 @@ test: test-setup
 	$(call build,release)
 	$(call ctest,release)
 
-test-full: test test-slow test-no-toolkit $(VARIANTS)
+test-full: test test-slow test-peers test-no-toolkit $(VARIANTS)
 
 # One at a time, for each may need most of the memory.
 test-slow: test-setup
 	$(call build,release)
 	$(call ctest,slow,1)
+
+# Adds the bench's drivers whose libraries are a large download. conda-forge's oneDNN needs its libstdc++.
+test-peers: test-setup
+	scripts/setup.sh peers
+	$(call build,release,--target bench-tests)
+	WAVEMM_REQUIRE_PEERS=1 LD_PRELOAD="$$PWD/build/onednn/lib/libstdc++.so.6" \
+	  $(call ctest,slow,1) --tests-regex SlowPeer
+
+report: all
+	scripts/setup.sh report
 
 $(VARIANTS): test-%: test-setup
 	$(if $(filter clang hip-programs,$*),scripts/setup.sh $*)
@@ -57,6 +67,8 @@ setup:
 
 test-setup: setup
 	@scripts/setup.sh amd
+	@scripts/setup.sh blas
+	@scripts/setup.sh report
 
 clean:
 	rm -rf build

@@ -30,7 +30,7 @@ endforeach()
 # Builds a peer's driver if its header is found, as WAVEMM_<NAME>_INCLUDE_DIR. The library itself is
 # opened at run time.
 function(wavemm_optional_driver name header)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;PREFIXES;INCLUDES")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;PREFIXES;DEFINITIONS")
   string(TOUPPER WAVEMM_${name}_INCLUDE_DIR folder)
   find_path(${folder} ${header} HINTS ${arg_PREFIXES} PATH_SUFFIXES include)
   if(NOT ${folder})
@@ -38,11 +38,28 @@ function(wavemm_optional_driver name header)
     return()
   endif()
   add_library(wavemm_${name} OBJECT ${arg_SOURCES})
-  target_include_directories(wavemm_${name} SYSTEM PRIVATE ${${folder}} ${arg_INCLUDES})
-  target_compile_definitions(wavemm_${name} PRIVATE WAVEMM_PREFIX="${${folder}}/..")
+  target_include_directories(wavemm_${name} SYSTEM PRIVATE ${${folder}})
+  target_compile_definitions(wavemm_${name} PRIVATE WAVEMM_PREFIX="${${folder}}/.." ${arg_DEFINITIONS})
   target_link_libraries(wavemm_${name} PRIVATE wavemm_harness)
   target_link_libraries(wavemm-bench PRIVATE wavemm_${name})
 endfunction()
 
 wavemm_optional_driver(cublaslt cublasLt.h SOURCES drivers/cublas.cpp
   PREFIXES $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda)
+# scripts/setup.sh puts headers in build/hip and oneDNN in build/onednn.
+set(rocm ${PROJECT_SOURCE_DIR}/build/hip $ENV{ROCM_PATH} /opt/rocm)
+wavemm_optional_driver(rocblas rocblas/rocblas.h SOURCES drivers/rocblas.cpp
+  PREFIXES ${rocm} DEFINITIONS __HIP_PLATFORM_AMD__)
+wavemm_optional_driver(hipblaslt hipblaslt/hipblaslt.h SOURCES drivers/hipblaslt.cpp
+  PREFIXES ${rocm} DEFINITIONS __HIP_PLATFORM_AMD__)
+wavemm_optional_driver(clblast clblast_c.h SOURCES drivers/clblast.cpp drivers/opencl_device.cpp)
+# oneDNN has had this header since 3.6.
+wavemm_optional_driver(onednn oneapi/dnnl/dnnl_version_hash.h SOURCES drivers/onednn.cpp
+  PREFIXES ${PROJECT_SOURCE_DIR}/build/onednn $ENV{DNNLROOT})
+
+file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/wavemm-report CONTENT [[#!/bin/sh
+PYTHONPATH="@PROJECT_SOURCE_DIR@/python:${PYTHONPATH:+$PYTHONPATH:}@PROJECT_SOURCE_DIR@/build/python" \
+  exec python3 -m wavemm.report "$@"
+]] @ONLY)
+file(COPY ${CMAKE_CURRENT_BINARY_DIR}/wavemm-report DESTINATION ${PROJECT_BINARY_DIR}
+  FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

@@ -26,7 +26,8 @@ check shellcheck '*.sh' .ci/run -- shellcheck
 
 if [[ -n $(each '*.py' -- echo) ]]; then
   scripts/setup.sh python-lint
-  export PYTHONPATH=$PWD/build/python-lint PATH=$PWD/build/python-lint/bin:$PATH
+  scripts/setup.sh report
+  export PYTHONPATH=$PWD/build/python-lint:$PWD/build/python PATH=$PWD/build/python-lint/bin:$PATH
   check 'ruff check' '*.py' -- ruff check --cache-dir build/ruff
   check 'ruff format' '*.py' -- ruff format --cache-dir build/ruff --diff
   check mypy '*.py' ':!tests/' -- mypy --cache-dir build/mypy --strict
@@ -45,6 +46,11 @@ for gpu in gfx1100 gfx1201 gfx942; do
   check "clang-tidy, $gpu code" tests/wave/lint.cu -- -I FILE clang-tidy-22 --quiet FILE -- \
     -x hip --offload-device-only -nogpuinc -nogpulib --offload-arch=$gpu -std=c++17 -Iinclude
 done
-check 'clang-tidy, host code' '*.c' '*.cpp' -- -n 1 -P "${JOBS:-1}" clang-tidy-22 --quiet -p build \
+# The bench's drivers whose headers are absent have no compile command.
+unbuilt=()
+for file in bench/drivers/*.cpp; do
+  grep -q "$file" build/compile_commands.json || unbuilt+=(":!$file")
+done
+check 'clang-tidy, host code' '*.c' '*.cpp' "${unbuilt[@]}" -- -n 1 -P "${JOBS:-1}" clang-tidy-22 --quiet -p build \
   --extra-arg=-Wno-unknown-warning-option
 exit "$status"

@@ -14,8 +14,8 @@ has_header() {
   printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -E -x c++ -
 }
 
-has_boost_context() {
-  [[ $("${CXX:-c++}" -print-file-name=libboost_context.so) == /* ]]
+has_library() {
+  [[ $("${CXX:-c++}" -print-file-name="$1") == /* ]]
 }
 
 # Ubuntu 22.04 defaults to GCC 11, and has 12 beside it.
@@ -89,7 +89,7 @@ debian_mirror() {
   apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 2>/dev/null | sed -n 1p
 }
 
-# HIP's headers and device libraries, from Debian testing on this machine's mirror. They are only
+# HIP's and rocBLAS's headers and device libraries, from Debian testing on this machine's mirror. They are only
 # unpacked, and apt keeps that suite's signed lists apart from the system's.
 provide_hip_headers() {
   [[ -e build/hip || -e ${ROCM_PATH:-/opt/rocm}/include/hip/hip_runtime_api.h ]] && return
@@ -107,7 +107,8 @@ provide_hip_headers() {
     -o "Dir::State::Lists=$staging/lists" -o "Dir::Cache=$staging" -o Acquire::Languages=none
     -o "APT::Sandbox::User=$(id -un)")
   apt-get "${apart[@]}" update &&
-    (cd "$staging" && apt-get "${apart[@]}" download libamdhip64-dev '?name(^rocm-device-libs)') &&
+    (cd "$staging" && apt-get "${apart[@]}" download libamdhip64-dev librocblas-dev \
+      '?name(^rocm-device-libs)') &&
     printf '%s\0' "$staging"/*.deb | xargs -0 -I DEB dpkg-deb --extract DEB "$staging/root" &&
     mv "$staging/root/usr" build/hip && rm -rf "$staging"
 }
@@ -131,7 +132,7 @@ case ${1:-} in
     need ninja-build command -v ninja
     need libfmt-dev has_header fmt/format.h
     need nlohmann-json3-dev has_header nlohmann/json.hpp
-    need libboost-context-dev has_boost_context
+    need libboost-context-dev has_library libboost_context.so
     need libcli11-dev has_header CLI/CLI.hpp
     need libyaml-cpp-dev has_header yaml-cpp/yaml.h
     need libgtest-dev has_header gtest/gtest.h
@@ -142,6 +143,10 @@ case ${1:-} in
     provide_nvrtc
     ;;
   amd) provide_amd_tools ;;
+  blas)
+    need libblas3 has_library libblas.so.3
+    install_missing
+    ;;
   clang)
     need clang-22 command -v clang++-22
     install_missing
@@ -159,9 +164,20 @@ case ${1:-} in
   python-lint)
     [[ -e build/python-lint/bin/mypy ]] || pip_install build/python-lint ruff==0.17.8 mypy==2.5.0
     ;;
+  report)
+    PYTHONPATH=build/python python3 -c 'import importlib.util as u; exit(not u.find_spec("matplotlib"))' ||
+      pip_install build/python --no-compile 'matplotlib>=3.7'
+    ;;
+  peers)
+    need libclblast-dev has_header clblast_c.h
+    need pocl-opencl-icd test -e /etc/OpenCL/vendors/pocl.icd
+    install_missing
+    [[ -e build/onednn/lib/libdnnl.so.3 ]] ||
+      micromamba create --quiet --yes --prefix "$PWD/build/onednn" --channel conda-forge onednn=3.13
+    ;;
   needs-gcc-12) needs_gcc_12 ;;
   *)
-    echo "usage: $0 build|amd|clang|hip-programs|lint|python-lint|needs-gcc-12" >&2
+    echo "usage: $0 build|amd|blas|clang|hip-programs|lint|python-lint|report|peers|needs-gcc-12" >&2
     exit 2
     ;;
 esac

@@ -65,6 +65,7 @@ struct CublasLt : Cuda {
   static constexpr auto kDriver = "cublaslt", kLibrary = "cuBLASLt";
   static constexpr auto kSuccess = CUBLAS_STATUS_SUCCESS,
                         kInvalidValue = CUBLAS_STATUS_INVALID_VALUE;
+  static constexpr bool kHasFastSums = true, kHasPointerArrays = CUBLAS_VERSION >= 120900;
   static constexpr auto kTransposeA = CUBLASLT_MATMUL_DESC_TRANSA;
   static constexpr auto kTransposeB = CUBLASLT_MATMUL_DESC_TRANSB;
   static constexpr auto kBatchCount = CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT;
@@ -81,17 +82,16 @@ struct CublasLt : Cuda {
     set(*this, set_in_operation, description, CUBLASLT_MATMUL_DESC_FAST_ACCUM, std::int8_t{1});
   }
 
-  void use_pointer_arrays([[maybe_unused]] const Owned<cublasLtMatrixLayout_t>& layout) const {
+  void use_pointer_arrays([[maybe_unused]] std::span<const Owned<cublasLtMatrixLayout_t>> layouts,
+                          const Owned<cublasLtMatmulPreference_t>& preference,
+                          const Gemm& gemm) const {
 #if CUBLAS_VERSION >= 120900
-    set(*this, set_in_layout, layout, CUBLASLT_MATRIX_LAYOUT_BATCH_MODE,
-        std::uint32_t{CUBLASLT_BATCH_MODE_POINTER_ARRAY});
-#else
-    fail(WAVEMM_UNSUPPORTED, "cuBLASLt takes arrays of pointers from version 12.9 on");
+    for (const auto& layout : layouts) {
+      set(*this, set_in_layout, layout, CUBLASLT_MATRIX_LAYOUT_BATCH_MODE,
+          std::uint32_t{CUBLASLT_BATCH_MODE_POINTER_ARRAY});
+    }
 #endif
-  }
-
-  /// It cannot see the addresses in an array, and would assume the best of them.
-  void set_alignments(const Owned<cublasLtMatmulPreference_t>& preference, const Gemm& gemm) const {
+    // It cannot see the addresses in an array, and would assume the best of them.
     for (const auto& [attribute, matrix] :
          {std::pair{CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, gemm.a},
           {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, gemm.b},

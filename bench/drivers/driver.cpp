@@ -19,7 +19,7 @@ const auto kDrivers = std::to_array<Entry>({
     {"rocblas", WAVEMM_BACKEND_HIP, open_rocblas, "rocblas/rocblas.h"},
     {"hipblaslt", WAVEMM_BACKEND_HIP, open_hipblaslt, "hipblaslt/hipblaslt.h"},
     {"clblast", WAVEMM_BACKEND_OPENCL, open_clblast, "clblast_c.h"},
-    {"onednn", WAVEMM_BACKEND_CPU, open_onednn, "oneDNN 3's dnnl.h"},
+    {"onednn", WAVEMM_BACKEND_CPU, open_onednn, "oneDNN 3.6 or later"},
     {"blas:PATH", WAVEMM_BACKEND_CPU, open_blas},
 });
 

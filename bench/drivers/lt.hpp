@@ -43,13 +43,17 @@ class LtDriver final : public Driver {
                                 Api::compute_type(test.product), Api::data_type(gemm.scalar_type));
     set(api_, api_.set_in_operation, operation, Api::kTransposeA, Api::operation(gemm.op_a));
     set(api_, api_.set_in_operation, operation, Api::kTransposeB, Api::operation(gemm.op_b));
-    api_.set_math(operation, test.product);
+    if constexpr (Api::kHasFastSums) api_.set_math(operation, test.product);
     const std::array layouts{layout_of(gemm.a, test), layout_of(gemm.b, test),
                              layout_of(gemm.c, test), layout_of(gemm.d, test)};
     const auto bytes = static_cast<std::uint64_t>(test.tuning.workspace_bytes);
     const auto preference = make(api_, api_.destroy_preference, api_.create_preference);
     set(api_, api_.set_in_preference, preference, Api::kMostWorkspace, bytes);
-    if (gemm.pointer_arrays) api_.set_alignments(preference, gemm);
+    if constexpr (Api::kHasPointerArrays) {
+      if (gemm.pointer_arrays) api_.use_pointer_arrays(layouts, preference, gemm);
+    } else if (gemm.pointer_arrays) {
+      fail(WAVEMM_UNSUPPORTED, "the {} driver takes no arrays of pointers", Api::kDriver);
+    }
 
     std::vector<typename Api::Ranked> ranked(request.most_solutions);
     int count = 0;
@@ -82,9 +86,7 @@ class LtDriver final : public Driver {
                        stored.rows, stored.cols, stored.col_stride);
     if (stored.batches > 1)
       set(api_, api_.set_in_layout, layout, Api::kBatchCount, narrowed(stored.batches));
-    if (test.pointer_arrays) {
-      api_.use_pointer_arrays(layout);
-    } else if (stored.batches > 1) {
+    if (stored.batches > 1 && !test.pointer_arrays) {
       set(api_, api_.set_in_layout, layout, Api::kBatchStride, stored.batch_stride);
     }
     return layout;

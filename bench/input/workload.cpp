@@ -37,7 +37,7 @@ std::string work_of(const Case& test) {
   add("transA", test.layout()[0]);
   add("transB", test.layout()[1]);
   for (const auto& [name, matrix] : operands)
-    add(name + std::string("_type"), flag_name(matrix.type));
+    add(fmt::format("{}_type", name), flag_name(matrix.type));
   const bool other_compute = std::ranges::any_of(
       test.extras, [](const auto& extra) { return extra.first == "compute_type"; });
   add("compute_type", flag_name(it.compute), !other_compute);
@@ -47,10 +47,10 @@ std::string work_of(const Case& test) {
   add("beta", it.beta);
   add("betai", it.beta_imag, it.beta_imag != 0);
   add("c_equal_d", test.in_place, it.reads_c());
-  for (const auto& [name, matrix] : operands) add(std::string("ld") + name, matrix.col_stride);
+  for (const auto& [name, matrix] : operands) add(fmt::format("ld{}", name), matrix.col_stride);
   bool overlapping = false;
   for (const auto& [name, matrix] : operands) {
-    add(std::string("stride_") + name, matrix.batch_stride, matrix.batches > 1);
+    add(fmt::format("stride_{}", name), matrix.batch_stride, matrix.batches > 1);
     overlapping |= matrix.batch_stride < matrix.col_stride * matrix.cols;
   }
   add("any_stride", true, overlapping);

@@ -26,7 +26,9 @@ void Summary::note(const Case& test, std::span<const Result> results) {
   }
 }
 
-std::string Summary::text() const { return "\n" + family_means() + cliffs() + workload_totals(); }
+std::string Summary::text() const {
+  return fmt::format("\n{}{}{}", family_means(), cliffs(), workload_totals());
+}
 
 std::string Summary::family_means() const {
   if (families_.empty()) return "";

@@ -59,11 +59,12 @@ TEST_F(Arch, TheSimulatorVerifiesOneCallAndReportsNoSpeed) {
 }
 
 TEST_F(Arch, SimulatedSumsInBf16PassTheirOwnTolerance) {
-  ASSERT_EQ(run({"--backend", "sim", "--arch", "gfx1201:wave64", "-m", "70", "-k", "201", "-r",
-                 "bf16_r", "--d_type", "f32_r", "--compute_type", "bf16_r", "--verify"}),
-            0)
+  ASSERT_EQ(
+      run({"--backend", "sim", "--arch", "gfx1201:wave64", "-m", "70", "-k", "201", "-r", "bf16_r",
+           "--d_type", "f32_r", "--compute_type", "bf16_r", "--verify", "--plan", kSmallTile}),
+      0)
       << output;
-  EXPECT_GT(lines.at(0).at("error").get<double>(), 0.01) << "the sums were wide";
+  EXPECT_GT(lines.at(1).at("error").get<double>(), 0.01) << "the sums were wide";
 }
 
 TEST_F(Arch, InfoGivesTheSimulatorOneLine) {
@@ -142,7 +143,7 @@ TEST_P(CompileOnly, APlanBringsItsHelpersAndARefusedOneFailsAlone) {
   ASSERT_THAT(column("status"), ElementsAre("failed", "ok", "ok", "ok")) << output;
   lines.erase(lines.begin());
   EXPECT_THAT(column("kernel"), ElementsAre(StartsWith("wavemm_tiled_f16_f16_64x64x32"),
-                                            "wavemm_pack", "wavemm_reduce_f32"));
+                                            StartsWith("wavemm_pack"), "wavemm_reduce_f32"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Bench, CompileOnly,

@@ -22,7 +22,7 @@ class ProgramTest : public testing::Test {
   /// Returns the exit status, and fills `output` and `lines`.
   int run(Words words) {
     words.insert(words.begin(), always_.begin(), always_.end());
-    words.insert(words.begin(), WAVEMM_BENCH);
+    words.insert(words.begin(), program);
     words.insert(words.begin(), variables.begin(), variables.end());
     words.insert(words.begin(), "env");
     if (std::ranges::count(words, "--json") == 0)
@@ -65,6 +65,7 @@ class ProgramTest : public testing::Test {
   }
 
   Scratch scratch;
+  std::string program = WAVEMM_BENCH;
   Words variables;  ///< NAME=value, added to the program's environment.
   std::string output;
   std::vector<nlohmann::json> lines;

@@ -94,6 +94,18 @@ TEST_F(Contest, ThePeersFastestWorkingCandidateSetsTheRatio) {
   EXPECT_NEAR(results[0].timing.value_or(Timing{}).seconds, 200e-6, 1e-12);
 }
 
+TEST_F(Contest, ASolutionIndexPicksUnlessItIsFromAnotherLibrarysLog) {
+  std::vector<Solution> peers{taking(300), taking(900)};
+  peers[1].index = 7;
+  test.tuning.solution_index = 7;
+  EXPECT_EQ(run({taking(200)}, peers)[1].plan, "900");
+  test.tuning.solution_index = 8;
+  EXPECT_THAT(run({taking(200)}, peers)[1].message, HasSubstr("no solution 8"));
+  test.tuning.solution_index = 7;
+  test.dialect = Dialect::hipblaslt;
+  EXPECT_EQ(run({taking(200)}, peers)[1].plan, "300");
+}
+
 TEST_F(Contest, AWrongResultFailsAndGetsNoRatio) {
   const auto results = run({taking(200, 1.001)}, {taking(300)});
   EXPECT_EQ(results[0].status, Status::failed);
