@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/small/loader.cuh"
+#include "kernels/small/strands.cuh"
 #include "kernels/small/worker.cuh"
 #include "kernels/stream_order.cuh"
 
@@ -25,9 +26,14 @@ class Small {
         schedule.per_batch.value == 1 ? Patch{job.patch, 0, 0} : schedule.patch(job.patch);
     const small::Region region = region_of(args, patch);
     Worker worker;
-    multiply(args, job, region, worker);
-
-    wave::synchronize_workgroup();  // The sums overwrite the stages.
+    // An array of pointers may be the previous kernel's work.
+    if (args.a.bytes.indirect || args.b.bytes.indirect) await_previous_kernel(false);
+    if constexpr (kStages == 0) {
+      multiply_unstaged(args, job, region, worker);
+    } else {
+      multiply(args, job, region, worker);
+      wave::synchronize_workgroup();  // The sums overwrite the stages.
+    }
     const small::Writer<Config> writer(args, region);
     worker.hand_to(writer);
     wave::synchronize_workgroup();
@@ -59,22 +65,50 @@ class Small {
             at_most(kTileN, args.output.n - col)};
   }
 
+  WAVEMM_DEVICE static bool may_start_early(const Arguments& args) {
+    return WAVEMM_SM >= 90 && wave::block_index() < args.early_blocks;
+  }
+
+  WAVEMM_DEVICE static void multiply_unstaged(const Arguments& args, const Job& job,
+                                              const small::Region& region, Worker& worker) {
+    const small::Strands<small::Side<Config, false>> a(args.a, region.batch, region.row,
+                                                       region.rows, Worker::place().row);
+    const small::Strands<small::Side<Config, true>> b(args.b, region.batch, region.col, region.cols,
+                                                      Worker::place().col);
+    i64 first_k = i64{job.first_step} * kTileK;
+    if (may_start_early(args)) {
+      const int depth = at_most(job.steps > 1 ? 2 * kTileK : kTileK, args.k - first_k);
+      WAVEMM_UNROLL_BY(1)
+      for (int k = Worker::part(); k < depth; k += small::shape_of<Config>().parts()) {
+        a.prefetch_at(first_k + k);
+        b.prefetch_at(first_k + k);
+      }
+    }
+    if (job.first_step == 0) small::Writer<Config>::prefetch_c(args, region);
+    await_previous_kernel();
+
+    WAVEMM_UNROLL_BY(1)
+    for (u32 step = 0; step < job.steps; ++step, first_k += kTileK) {
+      const int depth = at_most(kTileK, args.k - first_k);
+      worker.add(a.read(first_k, Worker::part(), depth), b.read(first_k, Worker::part(), depth));
+    }
+  }
+
   WAVEMM_DEVICE static void multiply(const Arguments& args, const Job& job,
                                      const small::Region& region, Worker& worker) {
-    // An array of pointers may be the previous kernel's work.
-    if (args.a.bytes.indirect || args.b.bytes.indirect) await_previous_kernel(false);
     const int last_depth = at_most(kTileK, args.k - i64{job.first_step + job.steps - 1} * kTileK);
     const LoaderA a(args.a, region, region.row, region.rows, job, last_depth);
     const LoaderB b(args.b, region, region.col, region.cols, job, last_depth);
 
     const u32 stages = smaller(u32{kStages}, job.steps);
-    if (WAVEMM_SM >= 90 && wave::block_index() < args.early_blocks) {
+    if (may_start_early(args)) {
       WAVEMM_UNROLL_BY(1)
       for (u32 turn = 0; turn < stages; ++turn) {
         a.prefetch_step(turn);
         b.prefetch_step(turn);
       }
     }
+    if (job.first_step == 0) small::Writer<Config>::prefetch_c(args, region);
     const bool both_ragged = region.matrices < kMatrices || last_depth % Worker::kDepth != 0;
     const bool a_ragged = both_ragged || region.rows < kTileM;
     const bool b_ragged = both_ragged || region.cols < kTileN;

@@ -52,13 +52,18 @@ WAVEMM_DEVICE void start_copy_if(bool wanted, SharedAddress target, const char* 
   }
 }
 
-/// From global memory. Direct copies take whatever is wider.
+/// From global memory.
 template <int kBytes>
 WAVEMM_DEVICE Piece<kBytes> load(const char* source) {
-  static_assert(kBytes <= 2);
-  u32 piece = 0;
-  asm volatile("ld.global.u%2 %0, [%1];" : "=r"(piece) : "l"(source), "n"(8 * kBytes) : "memory");
-  return piece;
+  if constexpr (kBytes == 8) {
+    u64 piece = 0;
+    asm volatile("ld.global.u64 %0, [%1];" : "=l"(piece) : "l"(source) : "memory");
+    return bit_cast<Piece<kBytes> >(piece);
+  } else {
+    u32 piece = 0;
+    asm volatile("ld.global.u%2 %0, [%1];" : "=r"(piece) : "l"(source), "n"(8 * kBytes) : "memory");
+    return piece;
+  }
 }
 
 template <int kBytes>
@@ -110,5 +115,10 @@ WAVEMM_DEVICE void start_copy_if(bool wanted, SharedAddress target, const char* 
 }
 
 #endif
+
+template <class T>
+WAVEMM_DEVICE T load_element(const char* source) {
+  return bit_cast<T>(static_cast<Raw<sizeof(T)> >(load<sizeof(T)>(source)));
+}
 
 }  // namespace wavemm::kernels::small

@@ -8,9 +8,11 @@ namespace wavemm::kernels {
 /// A step of A or of B in shared memory. Its rows run the way that the operand's do in memory.
 struct SmallStage {
   int rows, row_elements, element_bytes, matrices;
+  bool read_in_halves;  ///< Whether a read takes half of the banks from each of two rows.
 
   [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int row_bytes() const {
-    return staggered(row_elements * element_bytes);
+    const int dense = row_elements * element_bytes;
+    return read_in_halves && dense % 128 == 0 ? dense + 64 : staggered(dense);
   }
   [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int matrix_bytes() const {
     return staggered(rows * row_bytes());
@@ -29,7 +31,8 @@ struct SmallStage {
 /// A block takes one tile of each of its matrices, and a worker one share of a tile. Workers that
 /// are left over take other matrices, or if there is only one, other parts of each step along k.
 struct SmallShape {
-  int tile_m, tile_n, tile_k, stages;
+  int tile_m, tile_n, tile_k;
+  int stages;  ///< With none, threads read A and B straight into their registers.
   int share_m, share_n, matrices, threads;
   bool fma;  ///< If so a worker is a thread, and else a wave.
   int wave_size, input_bytes;
@@ -57,8 +60,11 @@ struct SmallShape {
 
   [[nodiscard]] WAVEMM_HOST_DEVICE constexpr SmallStage stage(bool of_b) const {
     const int lines = of_b ? tile_n : tile_m;
-    return (of_b ? dense_k_b : dense_k_a) ? SmallStage{lines, tile_k, input_bytes, matrices}
-                                          : SmallStage{tile_k, lines, input_bytes, matrices};
+    if (!(of_b ? dense_k_b : dense_k_a)) return {tile_k, lines, input_bytes, matrices, false};
+    // That is how waves of 32 read f64. Only a large tile is bound by it, and worth the room.
+    const bool halves =
+        !fma && input_bytes == 8 && wave_size == 32 && smaller(tile_m, tile_n) >= 64;
+    return {lines, tile_k, input_bytes, matrices, halves};
   }
 
   // At the end, the sums take the stages' place, as images of D; see SmallImage.
@@ -68,6 +74,10 @@ struct SmallShape {
   /// The most elements that a thread stores at once.
   [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int widest_store() const {
     return smaller(16 / input_bytes, 8);
+  }
+  /// Whether threads have many pieces of D each, and no images to add; see SmallComb.
+  [[nodiscard]] WAVEMM_HOST_DEVICE constexpr bool combs() const {
+    return matrices == 1 && images() == 1 && tile_m * tile_n > threads * widest_store();
   }
   /// Leaves room to shift the image and each of its rows and matrices by almost a store.
   [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int image_elements() const {
@@ -107,7 +117,25 @@ struct SmallImage {
   bool joins_rows, joins_matrices;
   Divisor runs;          ///< In a matrix.
   Divisor pieces, ends;  ///< The most whole pieces in a run, and the most elements outside those.
+  Divisor width;  ///< Of a piece. Ends are no more than this, if a run's length is a multiple.
   bool has_ends;
+};
+
+/// A short way for an image's whole pieces, where C and D are dense and aligned alike. The first
+/// `teeth` pieces are worked out in full, and the others are equal hops from those.
+struct SmallComb {
+  u32 teeth;  ///< 0 if it does not apply.
+  int hop;    ///< In rows, or in elements if rows are joined.
+  u32 image_hop;
+  i64 c_hop, d_hop;
+};
+
+/// How a block asks for its part of C to be in L2 by the time that it has its sums.
+struct SmallPrefetch {
+  static constexpr int kBytes = 64;
+
+  u32 element_bytes;  ///< 0 if it does not.
+  Divisor per_row;
 };
 
 struct SmallArguments {
@@ -115,6 +143,8 @@ struct SmallArguments {
   i64 k, batches;
   Schedule schedule;  ///< Its batch counts blocks' sets of matrices.
   SmallImage image;
+  SmallComb comb;
+  SmallPrefetch c_prefetch;
   Output output;
   u32 early_blocks;  ///< So many may start before the previous kernel ends.
 };

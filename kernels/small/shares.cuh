@@ -17,8 +17,9 @@ template <class Side, int kDepth>
 struct ThreadLines {
   using Element = typename Side::Element;
   static constexpr int kCount = Side::kShare;
-  static constexpr int kRun =
-      Side::kDenseK ? 1 : smaller<int>(lowest_bit(kCount), 16 / sizeof(Element));
+  static constexpr int kRun = Side::kDenseK || Side::kStages == 0
+                                  ? 1
+                                  : smaller<int>(lowest_bit(kCount), 16 / sizeof(Element));
 
   WAVEMM_DEVICE static constexpr int line(int place, int i) {
     return (place + i / kRun * (Side::kLines / kCount)) * kRun + i % kRun;
@@ -59,11 +60,16 @@ class ThreadShare {
   WAVEMM_DEVICE void add(u32 stage, int matrix, coordinate place, int first_k) {
     const LinesA a(stage, matrix, place.row, first_k);
     const LinesB b(stage, matrix, place.col, first_k);
+    add(a.values, b.values);
+  }
+
+  template <int kCount>
+  WAVEMM_DEVICE void add(const Sum (&a)[kRows][kCount], const Sum (&b)[kCols][kCount]) {
     WAVEMM_UNROLL
-    for (int k = 0; k < kDepth; ++k) {
+    for (int k = 0; k < kCount; ++k) {
       WAVEMM_UNROLL
       for (int i = 0; i < kRows * kCols; ++i) {
-        sums_[i] = plus(sums_[i], a.values[i / kCols][k] * b.values[i % kCols][k]);
+        sums_[i] = plus(sums_[i], a[i / kCols][k] * b[i % kCols][k]);
       }
     }
   }

@@ -28,6 +28,12 @@ class Worker {
     }
   }
 
+  /// Adds the products of what the thread read for itself.
+  template <class StepA, class StepB>
+  WAVEMM_DEVICE void add(const StepA& a, const StepB& b) {
+    shares_[0].add(a.values, b.values);
+  }
+
   WAVEMM_DEVICE void hand_to(const Writer<Config>& writer) {
     WAVEMM_UNROLL
     for (int apart = kShares; apart < kShares * kPartsInWave; apart *= 2) {
@@ -42,16 +48,17 @@ class Worker {
     }
   }
 
- private:
-  WAVEMM_DEVICE static u32 index() { return thread<Config>() / kLanes; }
-  WAVEMM_DEVICE static int team() { return static_cast<int>(index() / kShares); }
   WAVEMM_DEVICE static int part() { return kParts > 1 ? team() : 0; }
-  WAVEMM_DEVICE static int matrix(int i) { return kParts > 1 ? 0 : team() + i * kTeams; }
   WAVEMM_DEVICE static coordinate place() {
     constexpr u32 kAcross = Config::kTileN / Config::kShareN;
     const u32 share = index() % kShares;
     return {static_cast<int>(share / kAcross), static_cast<int>(share % kAcross)};
   }
+
+ private:
+  WAVEMM_DEVICE static u32 index() { return thread<Config>() / kLanes; }
+  WAVEMM_DEVICE static int team() { return static_cast<int>(index() / kShares); }
+  WAVEMM_DEVICE static int matrix(int i) { return kParts > 1 ? 0 : team() + i * kTeams; }
 
   Share shares_[kMatrices];
 };

@@ -14,6 +14,7 @@ class Writer {
   static constexpr int kImages = shape_of<Config>().images();
   static constexpr int kImageElements = shape_of<Config>().image_elements();
   static constexpr int kWidest = shape_of<Config>().widest_store();
+  static constexpr bool kCombs = shape_of<Config>().combs();
   static constexpr u32 kThreads = Config::kThreads;
 
  public:
@@ -22,6 +23,19 @@ class Writer {
     const Strided& d = args.output.d;
     const auto first = d.start(region.batch) + region.row * d.row_stride + region.col;
     shift_ = (image_.origin + static_cast<u32>(first)) % kWidest;
+  }
+
+  WAVEMM_DEVICE static void prefetch_c(const SmallArguments& args, const Region& region) {
+    const auto& [bytes, per_row] = args.c_prefetch;
+    if (WAVEMM_SM == 0 || Config::kMatrices > 1 || bytes == 0) return;
+    const Strided& c = args.output.c;
+    const i64 first = c.start(region.batch) + region.row * c.row_stride + region.col;
+    WAVEMM_UNROLL_BY(1)
+    for (u32 i = thread<Config>(); i < region.rows * per_row.value; i += kThreads) {
+      const auto [row, slot] = per_row.divide(i);
+      prefetch(static_cast<const char*>(c.data) + (first + row * c.row_stride) * bytes +
+               smaller(slot * SmallPrefetch::kBytes, region.cols * bytes - 1));
+    }
   }
 
   /// Takes a worker's share, whose first sum is at `origin`. It drops those that lie outside D.
@@ -44,10 +58,15 @@ class Writer {
       constexpr u32 kWidth =
           smaller<int>(kWidest, 16 / sizeof(typename decltype(epilogue)::Element));
       const auto head = [](u32 start) { return (0 - start) % kWidth; };
-      store<kWidth>(epilogue, image_.pieces,
-                    [&](u32 start, u32 slot) { return head(start) + slot * kWidth; });
+      const auto piece = [&](u32 start, u32 slot) { return head(start) + slot * kWidth; };
+      if (!kCombs || args_.comb.teeth == 0) {
+        store<kWidth>(epilogue, image_.pieces, piece);
+      } else if constexpr (kCombs) {
+        comb<kWidth>(epilogue, piece);
+      }
       if (!image_.has_ends) return;
-      store<1>(epilogue, image_.ends, [&](u32 start, u32 slot) {
+      const Divisor ends = length() % kWidth == 0 ? image_.width : image_.ends;
+      store<1>(epilogue, ends, [&](u32 start, u32 slot) {
         const u32 in_pieces = (length() - smaller(head(start), length())) / kWidth * kWidth;
         return slot < head(start) ? slot : slot + in_pieces;
       });
@@ -121,6 +140,67 @@ class Writer {
       };
       epilogue.finish_run(address, kCount, total<kCount>(start + first));
     }
+  }
+
+  /// The same for whole pieces, as SmallComb says.
+  template <int kCount, class Epilogue, class FirstOf>
+  WAVEMM_DEVICE void comb(const Epilogue& epilogue, FirstOf first_of) const {
+    using Element = typename Epilogue::Element;
+    constexpr int kBatch = 4;
+    const SmallComb& comb = args_.comb;
+    WAVEMM_UNROLL_BY(1)
+    for (u32 i = thread<Config>(); i < comb.teeth; i += kThreads) {
+      const auto [row, slot] = image_.pieces.divide(i);
+      const u32 first = first_of(offset(0, row), slot);
+      if (first + kCount > length()) continue;
+      const auto to_piece = [&, row = row](const Strided& x) {
+        return x.offset + region_.batch * x.batch_stride + (region_.row + row) * x.row_stride +
+               region_.col + first;
+      };
+      u32 at = offset(0, row) + first;
+      i64 in_c = to_piece(args_.output.c), in_d = to_piece(args_.output.d);
+      int left =
+          static_cast<int>(image_.joins_rows ? length() - first - kCount + 1 : region_.rows - row);
+      WAVEMM_UNROLL_BY(1)
+      while (left > 0) {
+        // C may be D, so no load would start before the store above it.
+        Raw<kCount * sizeof(Element)> c[kBatch] = {};
+        if (epilogue.reads_c()) {
+          const auto* source = static_cast<const Element*>(args_.output.c.data) + in_c;
+          WAVEMM_UNROLL
+          for (int j = 0; j < kBatch; ++j) {
+            if (j * comb.hop < left)
+              c[j] = load_aligned<Raw<sizeof(c[j])>>(source + j * comb.c_hop);
+          }
+          in_c += kBatch * comb.c_hop;
+        }
+        WAVEMM_UNROLL
+        for (int j = 0; j < kBatch; ++j) {
+          if (left > 0) {
+            finished(epilogue, total<kCount>(at), bit_cast<Run<Element, kCount>>(c[j]))
+                .store(static_cast<Element*>(args_.output.d.data) + in_d);
+          }
+          left -= comb.hop;
+          at += comb.image_hop;
+          in_d += comb.d_hop;
+        }
+      }
+    }
+  }
+
+  template <class Epilogue, class Element, int kCount>
+  WAVEMM_DEVICE static Run<Element, kCount> finished(const Epilogue& epilogue,
+                                                     const Run<Sum, kCount>& sums,
+                                                     const Run<Element, kCount>& c) {
+    Run<Element, kCount> run;
+    WAVEMM_UNROLL
+    for (int i = 0; i < kCount; i += 2) {
+      auto pair = epilogue.scaled(Pair<Sum>{sums.elements[i], sums.elements[i + 1]});
+      if (epilogue.reads_c()) pair = epilogue.plus_c(pair, {c.elements[i], c.elements[i + 1]});
+      run.elements[i] = narrowed<Element>(pair.first);
+      run.elements[i + 1] = narrowed<Element>(pair.second);
+    }
+    return run;
   }
 
   const SmallArguments& args_;

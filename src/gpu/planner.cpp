@@ -75,7 +75,8 @@ void add_variants(std::vector<Plan>& plans, const Facts& facts, const Problem& p
 
   const std::int64_t left_over = tiling.patches % tiling.resident;
   if (left_over == 0 || (plan.is_small() && !small_can_split(plan))) return;
-  const std::int64_t most = std::min<std::int64_t>(tiling.steps / kMinStepsPerSlice, kMaxSplit);
+  const int least_steps = plan.is_small() ? 1 : kMinStepsPerSlice;
+  const std::int64_t most = std::min<std::int64_t>(tiling.steps / least_steps, kMaxSplit);
   double shortest = 1;  // The time for what is left over, in rounds of whole patches.
   for (std::int64_t rounds = 1; rounds <= 3; ++rounds) {
     const std::int64_t split =

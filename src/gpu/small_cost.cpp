@@ -9,6 +9,8 @@ namespace {
 
 constexpr double kStartUs = 0.7, kShareOfDram = 0.97;
 constexpr double kPerBlock = 440, kPerStep = 70, kPerHop = 7, kPerSum = 3, kPerStore = 62;
+constexpr double kPerCombedStore = 20, kPerUnstagedBlock = 300, kPerUnstagedLoad = 6;
+constexpr double kUnstagedLatency = 900, kCLatency = 400;
 constexpr double kLanesIssuedPerCycle = 90, kCyclesPerInstructionAlone = 2.5;
 constexpr double kSharedBytesPerCycle = 128, kL2BytesPerCycle = 32, kMatrixEfficiency = 0.6;
 constexpr double kDramLatency = 1000, kL2Latency = 350;
@@ -21,9 +23,13 @@ class SmallEstimate : public Estimate {
         shape_(small_shape(facts.target, problem, plan)),
         matrices_(real(problem.batches) / real(ceil_div(problem.batches, shape_.matrices))),
         depth_(real(problem.k) / real(tiling_.steps)) {
-    add_copy(false);
-    add_copy(true);
-    add_products();
+    if (shape_.stages == 0) {
+      add_unstaged_step();
+    } else {
+      add_copy(false);
+      add_copy(true);
+      add_products();
+    }
     add_stores();
   }
 
@@ -58,7 +64,7 @@ class SmallEstimate : public Estimate {
                        total(&Work::waiting);
     const double lookahead = facts_.target.is_nvidia() ? shape_.stages - 1 : 0;
     const double alone =
-        lookahead == 0 ? own + steps * kDramLatency
+        lookahead <= 0 ? own + steps * (shape_.stages == 0 ? kUnstagedLatency : kDramLatency)
                        : overlapped(own, (steps - 1) * kDramLatency / lookahead) + kDramLatency;
     return overlapped(real(ceil_div(jobs, facts_.multiprocessors)) * busy,
                       std::max(real(jobs) / real(tiling_.resident), 1.0) * alone);
@@ -74,23 +80,41 @@ class SmallEstimate : public Estimate {
 
   void add_copy(bool of_b) {
     const kernels::SmallWalk walk = small_walk(problem_, shape_, of_b);
-    const Lines& lines = recipe_.given[of_b ? 1 : 0];
-    const double extent = of_b ? cols_inside_ : rows_inside_;
-    const double elements = matrices_ * extent * depth_;
+    const double elements = matrices_ * (of_b ? cols_inside_ : rows_inside_) * depth_;
     const double piece_bytes = walk.piece_elements * shape_.input_bytes;
     const double hops = std::ceil(elements / walk.piece_elements / walk.threads);
     step_.instructions += hops * kPerHop;
     step_.shared_bytes += elements / walk.piece_elements * std::max(piece_bytes, 8.0);
     if (facts_.target.is_nvidia() && piece_bytes < 4)
       step_.waiting += std::ceil(hops / 16) * kL2Latency;
+    add_l2_reads(of_b, piece_bytes == 16);
+  }
 
-    // Rows that are not neighbours take whole sectors, and one more if they start within one.
+  /// Rows that are not neighbours take whole sectors, and one more if they start within one.
+  void add_l2_reads(bool of_b, bool aligned) {
+    const Lines& lines = recipe_.given[of_b ? 1 : 0];
+    const double extent = of_b ? cols_inside_ : rows_inside_;
+    const double elements = matrices_ * extent * depth_;
     const double row_length = lines.along_k ? depth_ : extent;
     const bool joined = real(lines.operand.row_stride) <= row_length;
-    const double extra = joined || piece_bytes == 16 ? 0 : kSectorBytes;
+    const double extra = joined || aligned ? 0 : kSectorBytes;
     const double row_bytes = row_length * shape_.input_bytes;
     step_.l2_bytes += elements / row_length *
                       (joined ? row_bytes : std::max(row_bytes + extra, 2 * kSectorBytes));
+  }
+
+  void add_unstaged_step() {
+    const double products = tile_elements() * shape_.tile_k;
+    const double loads = products / shape_.share_m + products / shape_.share_n;
+    step_.instructions = (products + loads * kPerUnstagedLoad) / shape_.threads;
+    step_.shared_bytes = loads * 8;  // L1 has the same port, and a wave's load spans two lines.
+    step_.unit_cycles = products / fma_rate();
+    add_l2_reads(false, false);
+    add_l2_reads(true, false);
+  }
+
+  [[nodiscard]] double fma_rate() const {
+    return shape_.input_bytes == 8 ? facts_.target.f64_rate : facts_.target.f32_rate;
   }
 
   void add_products() {
@@ -105,7 +129,7 @@ class SmallEstimate : public Estimate {
       const double working = shape_.teams() * shape_.shares();
       step_.instructions += (products + conversions + read / 2) / working;
       step_.shared_bytes += 0.7 * read_bytes;  // Neighbours read some of the same words.
-      step_.unit_cycles = products / (shape_.input_bytes == 8 ? target.f64_rate : target.f32_rate);
+      step_.unit_cycles = products / fma_rate();
     } else {
       // Only 16-bit elements are transposed as they are read.
       const bool transposes = shape_.input_bytes == 2 && target.is_nvidia();
@@ -122,15 +146,22 @@ class SmallEstimate : public Estimate {
     const auto turns = [&](const kernels::Divisor& slots) {
       return std::ceil(runs * slots.value / shape_.threads);
     };
-    const double stores = turns(image.pieces) + (image.has_ends ? turns(image.ends) : 0);
+    const bool whole_pieces = !image.joins_rows && problem_.n > shape_.tile_n;
+    const kernels::Divisor& ends = whole_pieces ? image.width : image.ends;
+    const double combed = small_comb(problem_, shape_, image).teeth > 0 ? turns(image.pieces) : 0;
+    const double stores = turns(image.pieces) - combed + (image.has_ends ? turns(ends) : 0);
     const double sums = shape_.matrices * shape_.parts() * tile_elements() / shape_.threads;
     const double shuffles = 2 * std::log2(shape_.parts_in_wave());
     const double outputs = matrices_ * rows_inside_ * cols_inside_;
-    once_.instructions =
-        kPerBlock + sums * (kPerSum + shuffles) + stores * (kPerStore + 8 * shape_.images());
+    once_.instructions = (shape_.stages == 0 ? kPerUnstagedBlock : kPerBlock) +
+                         sums * (kPerSum + shuffles) +
+                         (combed > 0 ? kPerStore + combed * kPerCombedStore : 0) +
+                         stores * (kPerStore + 8 * shape_.images());
     once_.shared_bytes = 3 * outputs * shape_.images() * bytes_of(recipe_.sum());
     once_.l2_bytes = outputs * bytes_of(problem_.d.type) * (problem_.reads_c() ? 2 : 1);
-    once_.waiting = problem_.reads_c() ? stores * kDramLatency : 0;
+    const bool prefetches = facts_.target.is_nvidia() && shape_.matrices == 1;
+    if (problem_.reads_c())
+      once_.waiting = (stores + std::ceil(combed / 4)) * (prefetches ? kCLatency : kDramLatency);
   }
 
   kernels::SmallShape shape_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <numeric>
 
 #include "gpu/small_plans.hpp"
 
@@ -40,6 +41,24 @@ int congruent(int least, std::int64_t stride, int width) {
   return least + static_cast<int>((stride - least) & (width - 1));
 }
 
+std::int64_t elements_to(const Operand& x) {
+  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(x.data) / bytes_of(x.type)) +
+         x.offset;
+}
+
+int store_width(const Problem& problem, const SmallShape& shape) {
+  return std::min(shape.widest_store(), 16 / bytes_of(problem.d.type));
+}
+
+kernels::SmallPrefetch prefetch_of_c(const Problem& problem, const SmallShape& shape) {
+  const Operand& c = problem.c;
+  if (!problem.reads_c() || c.indirect || (c.col_stride != 1 && problem.n > 1)) return {};
+  // A row may start anywhere in the bytes that a prefetch brings.
+  const int to_last = (at_most(shape.tile_n, problem.n) - 1) * bytes_of(c.type);
+  return {static_cast<u32>(bytes_of(c.type)),
+          divisor(static_cast<int>(ceil_div(to_last, kernels::SmallPrefetch::kBytes)) + 1)};
+}
+
 }  // namespace
 
 KernelSpec small_kernel(const Target& target, const Problem& problem, const Plan& plan) {
@@ -68,6 +87,20 @@ SmallWalk small_walk(const Problem& problem, const SmallShape& shape, bool of_b)
   const Lines lines = of_b ? lines_of_b(problem) : lines_of_a(problem);
   const Operand& operand = lines.operand;
   const kernels::SmallStage stage = shape.stage(of_b);
+  const std::int64_t bytes = stage.element_bytes;
+  const std::int64_t per_matrix = operand.indirect ? sizeof(void*) : bytes;
+  const kernels::Strided in_bytes{operand.data,
+                                  operand.row_stride * bytes,
+                                  operand.col_stride * bytes,
+                                  operand.batch_stride * per_matrix,
+                                  operand.offset * bytes,
+                                  operand.indirect};
+  if (shape.stages == 0) {
+    SmallWalk walk{};
+    walk.bytes = in_bytes;
+    walk.threads = shape.threads;
+    return walk;
+  }
   const int piece = piece_elements(lines, stage.row_elements);
 
   // By SmallWalk::Axis.
@@ -90,10 +123,7 @@ SmallWalk small_walk(const Problem& problem, const SmallShape& shape, bool of_b)
   if (cost(axis) == kNever) return {};
   std::array box = sizes;
   box[axis] = reach(axis);
-  const std::int64_t bytes = stage.element_bytes;
-  const std::int64_t per_matrix = operand.indirect ? sizeof(void*) : bytes;
-  return {.bytes = {operand.data, operand.row_stride * bytes, operand.col_stride * bytes,
-                    operand.batch_stride * per_matrix, operand.offset * bytes, operand.indirect},
+  return {.bytes = in_bytes,
           .step_bytes =
               (lines.along_k ? operand.col_stride : operand.row_stride) * bytes * shape.tile_k,
           .hop_global_bytes = box[axis] * global[axis] * bytes,
@@ -109,7 +139,7 @@ SmallWalk small_walk(const Problem& problem, const SmallShape& shape, bool of_b)
 kernels::SmallImage small_image(const Problem& problem, const SmallShape& shape) {
   const Operand& d = problem.d;
   const int widest = shape.widest_store();
-  const int width = std::min(widest, 16 / bytes_of(d.type));
+  const int width = store_width(problem, shape);
   const int rows = at_most(shape.tile_m, problem.m), cols = at_most(shape.tile_n, problem.n);
   const auto origin =
       d.indirect ? 0U
@@ -147,19 +177,47 @@ kernels::SmallImage small_image(const Problem& problem, const SmallShape& shape)
           .runs = divisor(joins_rows ? 1 : rows),
           .pieces = divisor(longest / width),
           .ends = divisor(std::min(2 * width - 2, longest)),
+          .width = divisor(width),
           .has_ends = !aligned};
+}
+
+kernels::SmallComb small_comb(const Problem& problem, const SmallShape& shape,
+                              const kernels::SmallImage& image) {
+  const Operand& d = problem.d;
+  const Operand& c = problem.reads_c() ? problem.c : d;
+  const int width = store_width(problem, shape);
+  const std::int64_t differences = (elements_to(c) - elements_to(d)) |
+                                   (c.row_stride - d.row_stride) |
+                                   (c.batch_stride - d.batch_stride);
+  if (!shape.combs() || c.indirect || d.indirect || c.col_stride != 1 || d.col_stride != 1 ||
+      differences % width != 0)
+    return {};
+  const int pieces = static_cast<int>(image.pieces.value);
+  if (image.joins_rows) {
+    const int hop = shape.threads * width;
+    return {static_cast<u32>(std::min(pieces, shape.threads)), hop, static_cast<u32>(hop), hop,
+            hop};
+  }
+  // Rows this far apart have heads of the same length.
+  const int period = width / static_cast<int>(std::gcd(d.row_stride, width));
+  const int hop = std::max(shape.threads / pieces / period, 1) * period;
+  return {static_cast<u32>(pieces * hop), hop, hop * image.row_pitch, hop * c.row_stride,
+          hop * d.row_stride};
 }
 
 void multiply_by_small(Context& context, const Facts& facts, const Problem& problem,
                        const Plan& plan, const Tiling& tiling, const kernels::Output& output,
                        Stream stream) {
   const SmallShape shape = small_shape(facts.target, problem, plan);
+  const kernels::SmallImage image = small_image(problem, shape);
   const kernels::SmallArguments arguments{.a = small_walk(problem, shape, false),
                                           .b = small_walk(problem, shape, true),
                                           .k = problem.k,
                                           .batches = problem.batches,
                                           .schedule = tiling.schedule(),
-                                          .image = small_image(problem, shape),
+                                          .image = image,
+                                          .comb = small_comb(problem, shape, image),
+                                          .c_prefetch = prefetch_of_c(problem, shape),
                                           .output = output,
                                           .early_blocks = static_cast<u32>(tiling.resident)};
   context.launch(

@@ -14,6 +14,8 @@ KernelSpec small_kernel(const Target& target, const Problem& problem, const Plan
 kernels::SmallWalk small_walk(const Problem& problem, const kernels::SmallShape& shape, bool of_b);
 
 kernels::SmallImage small_image(const Problem& problem, const kernels::SmallShape& shape);
+kernels::SmallComb small_comb(const Problem& problem, const kernels::SmallShape& shape,
+                              const kernels::SmallImage& image);
 
 void multiply_by_small(Context& context, const Facts& facts, const Problem& problem,
                        const Plan& plan, const Tiling& tiling, const kernels::Output& output,

@@ -1,6 +1,7 @@
 // The shapes that the tiny and thin kernels take. These plans say nothing yet of the schedule.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 #include <vector>
 
@@ -15,6 +16,15 @@ namespace wavemm::gpu {
 // come from short lists, so that many problems share a kernel.
 std::vector<Plan> tiny_plans(const Facts& facts, const Problem& problem);
 std::vector<Plan> thin_plans(const Facts& facts, const Problem& problem);
+
+/// Appends those of thin's that have no stages.
+void offer_unstaged_plans(std::vector<Plan>& plans, const Facts& facts, const Problem& problem);
+
+/// The first of the sizes that holds `size`, or else the last.
+inline int bucket(std::int64_t size, std::initializer_list<int> sizes) {
+  const auto* found = std::ranges::lower_bound(sizes, size);
+  return found == sizes.end() ? *std::prev(found) : *found;
+}
 
 /// Throws unless the plan's shape can be compiled and run. Returns its shape alone.
 Plan checked_small_plan(const Facts& facts, const Problem& problem, const Plan& plan);

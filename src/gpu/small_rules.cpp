@@ -12,7 +12,7 @@ namespace {
 using kernels::SmallShape;
 
 constexpr int kMaxSide = 1024, kMaxStages = 8, kMaxThreads = 512, kMaxMatrices = 512;
-constexpr int kMaxSumRegisters = 64;
+constexpr int kMaxSumRegisters = 64, kMaxUnstagedRegisters = 64, kMaxUnstagedK = 16384;
 
 bool in_range(int value, int least, int most) { return value >= least && value <= most; }
 bool power_of_two(int value) { return std::has_single_bit(static_cast<unsigned>(value)); }
@@ -24,14 +24,20 @@ int sum_registers(const SmallShape& shape) {
          words_per_sum(shape);
 }
 
+/// For what a thread reads of a step, if there are no stages.
+int unstaged_registers(const SmallShape& shape) {
+  return shape.tile_k / shape.parts() * (shape.share_m + shape.share_n) * words_per_sum(shape);
+}
+
 /// Empty if there is none.
 std::string_view fault_of_fields(const Facts& facts, const Problem& problem, const Plan& plan) {
   if (!small_takes(problem)) return "it takes no complex or 4-bit type, and no k or alpha of 0";
   if (plan.fma == 0 && !small_has_matrix_unit(facts, problem)) {
     return "it has no working matrix instruction for these types on this GPU; add fma=1";
   }
-  for (const int side : {plan.tile_m, plan.tile_n, plan.tile_k}) {
-    if (!in_range(side, 1, kMaxSide)) return "tile_m, tile_n and tile_k must be 1 to 1024";
+  if (!in_range(plan.tile_m, 1, kMaxSide) || !in_range(plan.tile_n, 1, kMaxSide) ||
+      !in_range(plan.tile_k, 1, plan.stages == 0 ? kMaxUnstagedK : kMaxSide)) {
+    return "tile_m, tile_n and tile_k must be 1 to 1024, or with no stages tile_k up to 16384";
   }
   if (plan.share_m < 1 || plan.tile_m % plan.share_m != 0 || plan.share_n < 1 ||
       plan.tile_n % plan.share_n != 0) {
@@ -40,7 +46,9 @@ std::string_view fault_of_fields(const Facts& facts, const Problem& problem, con
   if (plan.fma == 0 && (plan.share_m | plan.share_n | plan.tile_k) % 16 != 0) {
     return "without fma=1, share_m, share_n and tile_k must be multiples of 16";
   }
-  if (!in_range(plan.stages, 1, kMaxStages)) return "stages must be 1 to 8";
+  if (!in_range(plan.stages, plan.kernel == Kernel::thin && plan.fma != 0 ? 0 : 1, kMaxStages)) {
+    return "stages must be 1 to 8, or 0 for kernel=thin with fma=1";
+  }
   if (!in_range(plan.threads, 1, kMaxThreads) || plan.threads % facts.target.wave_size != 0) {
     return "threads must make whole waves, and be at most 512";
   }
@@ -64,9 +72,14 @@ std::string_view fault_of(const Facts& facts, const Problem& problem, const Plan
     return "for workers to share k, threads and the tile's shares must be powers of two";
   }
   if (sum_registers(shape) > kMaxSumRegisters) return "a lane would have over 64 registers of sums";
+  if (shape.stages == 0 &&
+      (shape.tile_k % shape.parts() != 0 || unstaged_registers(shape) > kMaxUnstagedRegisters)) {
+    return "with no stages, threads must divide tile_k evenly, and read at most 64 registers each";
+  }
   // The first test keeps the second within an int.
   const int most_bytes = facts.target.shared_bytes_per_block;
-  if (std::int64_t{shape.matrices} * (shape.tile_m + shape.tile_n) * shape.tile_k > most_bytes ||
+  const std::int64_t staged_k = shape.stages == 0 ? 0 : shape.tile_k;
+  if (staged_k * shape.matrices * (shape.tile_m + shape.tile_n) > most_bytes ||
       shape.shared_bytes() > most_bytes) {
     return "it needs more shared memory than a block has";
   }
@@ -119,7 +132,10 @@ SmallShape small_shape(const Target& target, const Problem& problem, const Plan&
 int small_blocks_per_unit(const Target& target, const SmallShape& shape) {
   constexpr int kReservedByNvidia = 1024, kMostBlocks = 16;
   const int shared = shape.shared_bytes() + (target.is_nvidia() ? kReservedByNvidia : 0);
-  const int for_operands = shape.fma ? 4 * (shape.share_m + shape.share_n) : 24;
+  const int lines = shape.share_m + shape.share_n;
+  const int for_operands = shape.stages == 0 ? unstaged_registers(shape) + 3 * lines
+                           : shape.fma       ? 4 * lines
+                                             : 24;
   const int registers =
       static_cast<int>(round_up(std::max(sum_registers(shape) + for_operands + 32, 64), 8));
   // A unit's registers are in four files, and a wave's lie in one.

@@ -6,14 +6,14 @@ namespace {
 
 using Texts = std::vector<std::string>;
 
-/// The listed plans of one kernel, of which there must be some.
-auto plans_of_kernel(const std::string& kernel) {
-  return [start = "kernel=" + kernel](const Trial& trial) {
+/// The best few listed plans of one kernel, of which there must be some. Each costs a compile.
+auto plans_of_kernel(const std::string& kernel, std::size_t most = 8) {
+  return [start = "kernel=" + kernel, most](const Trial& trial) {
     std::vector<PlanInfo> listed;
     check(wavemm_list_plans(&trial.problem, &trial.options, detail::append<PlanInfo>, &listed));
     Texts texts;
     for (const PlanInfo& plan : listed) {
-      if (plan.text.starts_with(start)) texts.push_back(plan.text);
+      if (plan.text.starts_with(start) && texts.size() < most) texts.push_back(plan.text);
     }
     EXPECT_FALSE(texts.empty());
     return texts;
@@ -83,6 +83,29 @@ TEST_P(Small, ThinOnEveryLayout) {
                    {kIntegers});
 }
 
+TEST_P(Small, ThinStoresLargeTilesOnEveryLayout) {
+  const auto plan = only(
+      "kernel=thin tile_m=32 tile_n=64 tile_k=4 stages=1 share_m=8 share_n=4 "
+      "fma=1 threads=64 split_k=1");
+  for (const Family family : {Family::bf16, Family::f64}) {
+    const Cases cases{make_case(family, {45, 72, 3, 2}), make_case(family, {35, 131, 2}),
+                      make_case(family, {43, 61, 3, 2})};
+    expect_all_right(vary(cases, ways_to_lie()), plan, {kIntegers});
+  }
+}
+
+TEST_P(Small, ThinWithNoStagesOnEveryLayout) {
+  const Cases cases = vary({make_case(Family::bf16, {3, 11, 333, 2})}, ways_to_lie());
+  for (const std::string split : {"1", "2"}) {
+    const auto plan = only(
+        "kernel=thin tile_m=2 tile_n=8 tile_k=128 share_m=2 share_n=2 fma=1 "
+        "threads=128 split_k=" +
+        split);
+    expect_all_right(cases, plan, {kIntegers});
+    expect_all_right({make_case(Family::bf16, {3, 11, 333}, {packed})}, plan);
+  }
+}
+
 TEST_P(Small, ThinAddsSlicesOfKInEveryOrderOfOperands) {
   expect_all_right(in_all_eight_orders({make_case(Family::f32, {7, 19, 2051}, {with_beta})}),
                    only("kernel=thin tile_m=4 tile_n=8 tile_k=256 stages=2 share_m=4 share_n=4 "
@@ -94,7 +117,7 @@ TEST_P(Small, ThinOnEachShortSide) {
                     make_case(Family::f64, {131, 3, 2}, {packed, with_beta}),
                     make_case(Family::i8, {9, 15, 1030}, {packed, with_beta}),
                     make_case(Family::mixed_fp8, {1, 8, 1040})},
-                   plans_of_kernel("thin"));
+                   plans_of_kernel("thin", 2));
 }
 
 TEST_P(Small, ARefusalNamesTheRule) {
@@ -111,6 +134,13 @@ TEST_P(Small, ARefusalNamesTheRule) {
       {"tile_m=64 tile_n=64 tile_k=1024 share_m=8 share_n=8 matrices=1 threads=64", "shared"}};
   for (const auto& [fields, rule] : refusals) {
     trial.use_plan("kernel=tiny stages=1 fma=1 band=1 split_k=1 " + fields);
+    EXPECT_TRUE(trial.is_refused(WAVEMM_INVALID_ARGUMENT, rule)) << fields;
+  }
+  for (const auto& [fields, rule] : {std::pair{"kernel=tiny matrices=1 tile_k=64", "stages must"},
+                                     {"kernel=thin tile_k=96", "divide tile_k"},
+                                     {"kernel=thin tile_k=4096", "64 registers"}}) {
+    trial.use_plan(std::string(fields) +
+                   " tile_m=1 tile_n=1 share_m=1 share_n=1 threads=64 fma=1 band=1 split_k=1");
     EXPECT_TRUE(trial.is_refused(WAVEMM_INVALID_ARGUMENT, rule)) << fields;
   }
 }
