@@ -20,7 +20,7 @@ all: setup
 	$(call build,release,--target wavemm wavemm-bench)
 
 run: all
-	build/wavemm-bench --yaml bench/demo.yaml --verify
+	build/wavemm-bench --yaml bench/demo.yaml --verify --table
 
 test: test-setup
 	$(call build,release)

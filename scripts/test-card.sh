@@ -33,7 +33,7 @@ fragment_programs() {
 
 step conformance build/tests/conformance-tests --gtest_brief=1 --gtest_filter="*/$backend-Slow*"
 step 'fragment API' fragment_programs
-step speed build/wavemm-bench --backend "$backend" --yaml suites/gpu.yaml --verify \
+step speed build/wavemm-bench --backend "$backend" --yaml suites/gpu.yaml --verify --table \
   --filter '^(dense|decode|midsize|ragged)/(bf16|f16)' --json build/card.json
 
 if ((${#failed[@]} > 0)); then

@@ -127,7 +127,7 @@ class ClblastDriver final : public Driver {
                        "multiply");
       };
       const auto place = [&](const void* address) {
-        const auto [buffer, bytes] = device_.place_of(address);
+        auto [buffer, bytes] = device_.place_of(address);
         return OpenclDevice::Place{buffer, bytes / sizeof(Element)};
       };
       const OpenclDevice::Place a = place(at.a), b = place(at.b), d = place(at.d);

@@ -84,8 +84,8 @@ class OpenclStream final : public harness::Stream {
   [[nodiscard]] void* handle() const override { return queue_.get(); }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
-    const auto [target, to_offset] = device_->place_of(to);
-    const auto [source, from_offset] = device_->place_of(from);
+    auto [target, to_offset] = device_->place_of(to);
+    auto [source, from_offset] = device_->place_of(from);
     cl_command_queue queue = queue_.get();
     check(
         source == nullptr
@@ -97,7 +97,7 @@ class OpenclStream final : public harness::Stream {
   }
 
   void fill(void* to, std::uint8_t value, std::size_t bytes) override {
-    const auto [buffer, offset] = device_->place_of(to);
+    auto [buffer, offset] = device_->place_of(to);
     check(cl().fill(queue_.get(), buffer, &value, 1, offset, bytes, 0, nullptr, nullptr),
           "fill memory");
   }

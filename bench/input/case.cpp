@@ -242,7 +242,7 @@ std::string default_name(const Case& test) {
 }
 
 double bytes_of(const Matrix& matrix) {
-  const double elements = static_cast<double>(matrix.rows * matrix.cols * matrix.batches);
+  const auto elements = static_cast<double>(matrix.rows * matrix.cols * matrix.batches);
   return std::min(elements * facts(matrix.type).bits() / 8,
                   static_cast<double>(matrix.span_bytes()));
 }
@@ -280,6 +280,7 @@ void Case::check_runnable() const {
   if (!fault.empty()) throw Error(fault_status, fault);
   if (extras.empty()) return;
   std::vector<std::string> options;
+  options.reserve(extras.size());
   for (const auto& [key, value] : extras) options.push_back(fmt::format("{} {}", key, value));
   fail(WAVEMM_UNSUPPORTED, "{}: no driver here runs {}", origin, fmt::join(options, ", "));
 }

@@ -8,7 +8,7 @@
 
 namespace wavemm::bench {
 
-Summary::Summary(const DeviceInfo& device) : device_(device) {}
+Summary::Summary(DeviceInfo device) : device_(std::move(device)) {}
 
 void Summary::note(const Case& test, std::span<const Result> results) {
   const auto calls = static_cast<double>(test.calls.value_or(0));

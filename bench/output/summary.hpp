@@ -14,7 +14,7 @@ namespace wavemm::bench {
 /// What a run comes to, over the drivers' own choices that succeeded.
 class Summary {
  public:
-  explicit Summary(const DeviceInfo& device);
+  explicit Summary(DeviceInfo device);
 
   void note(const Case& test, std::span<const Result> results);
 
