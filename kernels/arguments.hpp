@@ -144,6 +144,14 @@ struct InputMaps {
   TensorMap full, last;
 };
 
+/// How one call's start overlaps the end of the call before it.
+struct HopperWarmup {
+  /// A block prefetches every `spacing`-th of its first job's first stages, of A and of B.
+  u32 stages, a_spacing, b_spacing;
+  /// If not 0, the next kernel may start only when so many stages are left to load.
+  u32 lead_stages;
+};
+
 struct HopperArguments {
   InputMaps a_maps, b_maps;
   TensorMap c_map, d_map;
@@ -151,6 +159,7 @@ struct HopperArguments {
   u32 a_batch_mask, b_batch_mask, c_batch_mask;  ///< 0 if one matrix serves the batch.
   /// The copy engine stores the strips of D that start before this column, and warps the rest.
   u32 mapped_cols;
+  HopperWarmup warmup;
   Output output;
 };
 

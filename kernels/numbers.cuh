@@ -10,10 +10,15 @@ using f32 = float;
 using f64 = double;
 using i32 = int;
 using wave::bf16, wave::e4m3, wave::e5m2, wave::f16, wave::i4, wave::i8, wave::tf32, wave::u8;
-struct c32 {};
-struct c64 {};
 
-using wave::convert, wave::storage_t, wave::sum_t;
+template <class Part>
+struct Complex {
+  Part real, imag;
+};
+using c32 = Complex<f32>;
+using c64 = Complex<f64>;
+
+using wave::convert, wave::storage_t;
 using wave::detail::bit_cast, wave::detail::Either, wave::detail::kOneOf, wave::detail::kSame;
 using wave::detail::load_aligned, wave::detail::Raw, wave::detail::store_aligned;
 
@@ -24,11 +29,29 @@ inline constexpr bool kIsComplex = kOneOf<T, c32, c64>;
 template <class T>
 using part_t = Either<kSame<T, c32>, f32, Either<kSame<T, c64>, f64, T>>;
 
+template <class T>
+using sum_t = Either<kIsComplex<T>, T, wave::sum_t<part_t<T>>>;
+
 /// Adds sums. Integers wrap, as in the matrix units.
 template <class Sum>
 WAVEMM_DEVICE Sum plus(Sum x, Sum y) {
   using Wrapping = Either<kSame<Sum, i32>, u32, Sum>;
   return static_cast<Sum>(static_cast<Wrapping>(x) + static_cast<Wrapping>(y));
+}
+
+template <class Part>
+WAVEMM_DEVICE Complex<Part> plus(Complex<Part> x, Complex<Part> y) {
+  return {x.real + y.real, x.imag + y.imag};
+}
+
+template <class Sum>
+WAVEMM_DEVICE Sum plus_product(Sum sum, Sum x, Sum y) {
+  return plus(sum, x * y);
+}
+template <class Part>
+WAVEMM_DEVICE Complex<Part> plus_product(Complex<Part> sum, Complex<Part> x, Complex<Part> y) {
+  return {sum.real + x.real * y.real - x.imag * y.imag,
+          sum.imag + x.real * y.imag + x.imag * y.real};
 }
 
 /// Rounds to nearest, ties to even. The 8-bit types saturate.

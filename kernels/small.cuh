@@ -62,7 +62,7 @@ class Small {
             col,
             kMatrices > 1 ? at_most(kMatrices, args.batches - batch) : 1,
             at_most(kTileM, args.output.m - row),
-            at_most(kTileN, args.output.n - col)};
+            at_most(kTileN, args.output.n / small::kPartsOfResult<Config> - col)};
   }
 
   WAVEMM_DEVICE static bool may_start_early(const Arguments& args) {

@@ -24,14 +24,10 @@ class Tiled {
       const Job job = anew(args).schedule.any_job(index);
       if (job.steps > 0 || !job.partial) {
         const Patch tile = anew(args).schedule.patch(job.patch);
+        if (WAVEMM_SM && kHasSpareRegisters && !job.partial) prefetch_c(args.output, tile);
         WaveTile sums;
         if (job.steps > 0) tiled::Pipeline<Config>(anew(args), job, tile).add_to(sums);
-        sums.drain(wave::dynamic_shared_memory(), [&](wave::coordinate at, auto runs) {
-          const i64 row = i64{tile.m} * kTileM + at.row;
-          const i64 col = i64{tile.n} * kTileN + at.col;
-          if (job.partial) return store_partial(anew(args), index, at, row, col, runs);
-          finish(anew(args).output, tile.batch, row, col, runs);
-        });
+        store(args, sums, forgetting(index));
         wave::synchronize_workgroup();  // The next job reuses shared memory.
       }
       index = anew(args).schedule.after(index, args.blocks);
@@ -44,9 +40,46 @@ class Tiled {
   static constexpr int kTileM = Config::kTileM, kTileN = Config::kTileN;
   static constexpr int kRuns = WaveTile::kRuns, kRowsApart = WaveTile::kRowsApart;
 
+  static constexpr bool kHasSpareRegisters = kTileM * kTileN <= 64 * kThreads;
+
   /// AMD's compiler would load all arguments at the start, into more registers than there are.
   WAVEMM_DEVICE static const Arguments& anew(const Arguments& args) {
     return (&args)[tiled::fresh_zero()];
+  }
+
+  /// The same index. NVIDIA's compiler must work out the job anew from it, rather than spill that.
+  WAVEMM_DEVICE static u32 forgetting(u32 index) {
+#ifdef __CUDA_ARCH__
+    if constexpr (!kHasSpareRegisters) asm volatile("" : "+r"(index));
+#endif
+    return index;
+  }
+
+  WAVEMM_DEVICE static void store(const Arguments& args, const WaveTile& sums, u32 index) {
+    const Job job = anew(args).schedule.any_job(index);
+    const Patch tile = anew(args).schedule.patch(job.patch);
+    sums.drain(wave::dynamic_shared_memory(), [&](wave::coordinate at, auto runs) {
+      const i64 row = i64{tile.m} * kTileM + at.row;
+      const i64 col = i64{tile.n} * kTileN + at.col;
+      if (job.partial) return store_partial(anew(args), index, at, row, col, runs);
+      finish(anew(args).output, tile.batch, row, col, runs);
+    });
+  }
+
+  /// The epilogue loads C a run at a time, and waits for each.
+  WAVEMM_DEVICE static void prefetch_c(const Output& output, Patch tile) {
+    if (output.c.data == nullptr || output.c.col_stride != 1) return;
+    with_epilogue<typename Config::Result, Sum>(output, [&](auto epilogue) {
+      using Element = typename decltype(epilogue)::Element;
+      constexpr u32 kStride = smaller<u32>(64 / sizeof(Element), kTileN),
+                    kPerRow = kTileN / kStride;
+      WAVEMM_UNROLL_BY(1)
+      for (u32 i = wave::thread_index(); i < kTileM * kPerRow; i += kThreads) {
+        const i64 row = i64{tile.m} * kTileM + i / kPerRow;
+        const i64 col = i64{tile.n} * kTileN + i % kPerRow * kStride;
+        if (row < output.m && col < output.n) prefetch(output.c.at<Element>(tile.batch, row, col));
+      }
+    });
   }
 
   template <class Runs>

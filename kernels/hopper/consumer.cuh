@@ -36,7 +36,7 @@ class Consumer {
     const Finisher epilogue(args_.output);
     u32 index = B::first_job();
     Job job = schedule.job(index);
-    await_previous_kernel();
+    await_previous_kernel(false);
 #pragma unroll 1
     do {
       const bool last = index + B::job_stride() >= schedule.jobs;

@@ -23,23 +23,27 @@ class Producer {
   /// Brings the job's first steps to L2, each by another of the blocks that will read it. This is
   /// safe while the previous kernel still writes, because its writes pass through L2 too.
   WAVEMM_DEVICE void warm_cache() const {
-    constexpr u32 kStages = smaller(Config::kStages / 2, 4);
     const Patch patch = args_.schedule.patch(job_.patch);
-    const auto k_of = [&](u32 reader) {
-      return job_.first_step * B::kStepDepth +
-             smaller(reader % kStages, job_.steps - 1) * B::kStageDepth;
+    const u32 stages = smaller(args_.warmup.stages, job_.steps * Config::kPlanes);
+    const auto fetch = [&](const auto& feed, u32 reader, u32 spacing) {
+#pragma unroll 1
+      for (u32 stage = reader % spacing; stage < stages; stage += spacing) {
+        feed.prefetch(job_.first_step * B::kStepDepth + stage * B::kStageDepth);
+      }
     };
     with_feeds([&](const auto& a, const auto& b) {
-      a.prefetch(k_of(patch.n));
-      b.prefetch(k_of(patch.m));
+      fetch(a, patch.n, args_.warmup.a_spacing);
+      fetch(b, patch.m, args_.warmup.b_spacing);
     });
   }
 
   /// Starts with the job that was taken.
   WAVEMM_DEVICE void run() {
-    await_previous_kernel();
+    await_previous_kernel(args_.warmup.lead_stages == 0);
     for (u32 index = B::first_job(); index < args_.schedule.jobs; take_job(index)) {
-      with_feeds([&](const auto& a, const auto& b) { load_inputs(a, b); });
+      with_feeds([&](const auto& a, const auto& b) {
+        load_inputs(a, b, index + B::job_stride() >= args_.schedule.jobs);
+      });
       if (args_.output.c.data != nullptr && !job_.partial) load_c();
       index += B::job_stride();
     }
@@ -76,12 +80,15 @@ class Producer {
   }
 
   template <class FeedA, class FeedB>
-  WAVEMM_DEVICE void load_inputs(const FeedA& a, const FeedB& b) {
+  WAVEMM_DEVICE void load_inputs(const FeedA& a, const FeedB& b, bool last_job) {
     const u32 bytes = a.bytes() + b.bytes();
     const u32 end = (job_.first_step + job_.steps) * B::kStepDepth;
     u32 k = job_.first_step * B::kStepDepth;
+    const u32 lead = smaller(args_.warmup.lead_stages * B::kStageDepth, end - k);
+    const u32 next_starts_at = last_job ? end - lead : end;
 #pragma unroll 1
     do {
+      if (k == next_starts_at) let_next_kernel_start();
       ring_.await_empty();
       ptx::arrive_expecting(ring_.full_barrier(), bytes);
       a.load(ring_.stage(), ring_.full_barrier(), k);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/numbers.cuh"
+#include "kernels/stream_order.cuh"
 #include "kernels/tiled/direct_copy.cuh"
 
 namespace wavemm::kernels::small {
@@ -27,12 +28,6 @@ WAVEMM_DEVICE SharedAddress shared_address(void* pointer) {
   return settled(static_cast<u32>(__cvta_generic_to_shared(pointer)));
 }
 
-/// Asks for the memory around a byte to be in L2. What L2 holds is never stale, so this need not
-/// await the previous kernel.
-WAVEMM_DEVICE void prefetch(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 #define WAVEMM_IF(condition, instruction) \
   "{ .reg .pred p; setp.ne.u32 p, " condition ", 0; @p " instruction "; }"
 
@@ -55,7 +50,14 @@ WAVEMM_DEVICE void start_copy_if(bool wanted, SharedAddress target, const char* 
 /// From global memory.
 template <int kBytes>
 WAVEMM_DEVICE Piece<kBytes> load(const char* source) {
-  if constexpr (kBytes == 8) {
+  if constexpr (kBytes == 16) {
+    u64 first = 0, second = 0;
+    asm volatile("ld.global.v2.u64 {%0,%1}, [%2];"
+                 : "=l"(first), "=l"(second)
+                 : "l"(source)
+                 : "memory");
+    return bit_cast<Piece<kBytes> >(Pair<u64>{first, second});
+  } else if constexpr (kBytes == 8) {
     u64 piece = 0;
     asm volatile("ld.global.u64 %0, [%1];" : "=l"(piece) : "l"(source) : "memory");
     return bit_cast<Piece<kBytes> >(piece);
@@ -68,7 +70,12 @@ WAVEMM_DEVICE Piece<kBytes> load(const char* source) {
 
 template <int kBytes>
 WAVEMM_DEVICE void store_if(bool wanted, SharedAddress target, Piece<kBytes> piece) {
-  if constexpr (kBytes == 8) {
+  if constexpr (kBytes == 16) {
+    const auto [first, second] = bit_cast<Pair<u64> >(piece);
+    asm volatile(WAVEMM_IF("%0", "st.shared.v2.u64 [%1], {%2,%3}")::"r"(u32{wanted}), "r"(target),
+                 "l"(first), "l"(second)
+                 : "memory");
+  } else if constexpr (kBytes == 8) {
     asm volatile(WAVEMM_IF("%0", "st.shared.u64 [%1], %2")::"r"(u32{wanted}), "r"(target),
                  "l"(bit_cast<u64>(piece))
                  : "memory");
@@ -91,8 +98,6 @@ WAVEMM_DEVICE T settled(T value) {
 }
 
 WAVEMM_DEVICE SharedAddress shared_address(void* pointer) { return static_cast<char*>(pointer); }
-
-WAVEMM_DEVICE void prefetch(const void* /*address*/) {}
 
 template <int kBytes>
 WAVEMM_DEVICE Piece<kBytes> load(const char* source) {

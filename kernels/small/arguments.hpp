@@ -37,7 +37,11 @@ struct SmallShape {
   bool fma;  ///< If so a worker is a thread, and else a wave.
   int wave_size, input_bytes;
   bool dense_k_a, dense_k_b;
+  bool complex;  ///< If so, an element is a whole complex number.
 
+  [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int sum_bytes() const {
+    return input_bytes < 4 ? 4 : input_bytes;
+  }
   [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int lanes() const { return fma ? 1 : wave_size; }
   [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int shares() const {
     return tile_m / share_m * (tile_n / share_n);
@@ -73,7 +77,7 @@ struct SmallShape {
   }
   /// The most elements that a thread stores at once.
   [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int widest_store() const {
-    return smaller(16 / input_bytes, 8);
+    return complex ? 1 : smaller(16 / input_bytes, 8);
   }
   /// Whether threads have many pieces of D each, and no images to add; see SmallComb.
   [[nodiscard]] WAVEMM_HOST_DEVICE constexpr bool combs() const {
@@ -87,7 +91,7 @@ struct SmallShape {
 
   [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int shared_bytes() const {
     const int for_inputs = stages * (stage(false).bytes() + stage(true).bytes());
-    const int for_sums = images() * image_elements() * (input_bytes == 8 ? 8 : 4);
+    const int for_sums = images() * image_elements() * sum_bytes();
     return for_inputs > for_sums ? for_inputs : for_sums;
   }
 };
@@ -127,14 +131,14 @@ struct SmallComb {
   u32 teeth;  ///< 0 if it does not apply.
   int hop;    ///< In rows, or in elements if rows are joined.
   u32 image_hop;
-  i64 c_hop, d_hop;
+  i64 c_hop, d_hop;  ///< In Output's elements.
 };
 
 /// How a block asks for its part of C to be in L2 by the time that it has its sums.
 struct SmallPrefetch {
   static constexpr int kBytes = 64;
 
-  u32 element_bytes;  ///< 0 if it does not.
+  u32 part_bytes;  ///< Of C's elements, or of their parts. 0 if it does not.
   Divisor per_row;
 };
 

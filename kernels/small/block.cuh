@@ -12,9 +12,9 @@ WAVEMM_HOST_DEVICE constexpr SmallShape shape_of() {
   using Input = typename Config::Input;
   return {Config::kTileM,    Config::kTileN,   Config::kTileK,
           Config::kStages,   Config::kShareM,  Config::kShareN,
-          Config::kMatrices, Config::kThreads, !wave::kOnMatrixUnit<Input>,
+          Config::kMatrices, Config::kThreads, !wave::kOnMatrixUnit<part_t<Input>>,
           wave::kWaveSize,   sizeof(Input),    Config::kDenseKA,
-          Config::kDenseKB};
+          Config::kDenseKB,  kIsComplex<Input>};
 }
 
 /// What a kernel's Config says of A, or of B. Its lines are rows of A, or columns of B.
@@ -28,6 +28,16 @@ struct Side : Config {
   static constexpr int kMatrixBytes = shape_of<Config>().stage(kIsB).matrix_bytes();
   static constexpr int kStageBytes = shape_of<Config>().stage(kIsB).bytes();
 
+  /// As it is multiplied.
+  WAVEMM_DEVICE static sum_t<Element> factor(Element element) {
+    if constexpr (kIsComplex<Element>) {
+      constexpr bool kConjugates = kIsB ? Config::kConjugatesB : Config::kConjugatesA;
+      return {element.real, kConjugates ? -element.imag : element.imag};
+    } else {
+      return convert<sum_t<Element>>(element);
+    }
+  }
+
   /// All of A's stages come before B's.
   WAVEMM_DEVICE static char* stage(u32 index) {
     constexpr int kFirst = kIsB ? Config::kStages * shape_of<Config>().stage(false).bytes() : 0;
@@ -40,6 +50,10 @@ struct Side : Config {
     return matrix * kMatrixBytes + (kDenseK ? line : k) * kRowBytes + (kDenseK ? k : line) * kBytes;
   }
 };
+
+/// The columns that Output counts for each of D's.
+template <class Config>
+inline constexpr int kPartsOfResult = kIsComplex<typename Config::Result> ? 2 : 1;
 
 /// A block's part of D.
 struct Region {

@@ -36,7 +36,7 @@ struct ThreadLines {
         run.load(reinterpret_cast<const Element*>(first + Side::bytes_to(0, line(0, i), k)));
         WAVEMM_UNROLL
         for (int j = 0; j < kRun * kAlongK; ++j) {
-          values[i + j / kAlongK][k + j % kAlongK] = convert<sum_t<Element>>(run.elements[j]);
+          values[i + j / kAlongK][k + j % kAlongK] = Side::factor(run.elements[j]);
         }
       }
     }
@@ -52,7 +52,7 @@ class ThreadShare {
   static constexpr int kRows = Config::kShareM, kCols = Config::kShareN;
 
  public:
-  static constexpr int kDepth = smaller(sizeof(Input) == 8 ? 2 : 4, lowest_bit(Config::kTileK));
+  static constexpr int kDepth = smaller<int>(16 / sizeof(Sum), lowest_bit(Config::kTileK));
 
   /// Whether a worker at that place among the shares has no part of the region.
   WAVEMM_DEVICE static bool misses(const Region& /*region*/, coordinate /*place*/) { return false; }
@@ -69,7 +69,7 @@ class ThreadShare {
     for (int k = 0; k < kCount; ++k) {
       WAVEMM_UNROLL
       for (int i = 0; i < kRows * kCols; ++i) {
-        sums_[i] = plus(sums_[i], a[i / kCols][k] * b[i % kCols][k]);
+        sums_[i] = plus_product(sums_[i], a[i / kCols][k], b[i % kCols][k]);
       }
     }
   }
@@ -113,9 +113,11 @@ struct StageView {
   }
 };
 
+/// A complex product is four real ones.
 template <class Config>
 class WaveShare {
-  using Input = typename Config::Input;
+  using Input = part_t<typename Config::Input>;
+  static constexpr bool kComplex = kIsComplex<typename Config::Input>;
   static constexpr int kRows = Config::kShareM, kCols = Config::kShareN;
 
   template <class Use, int kK, class T>
@@ -126,15 +128,28 @@ class WaveShare {
       smaller(Fragment<wave::matrix_a, Config::kTileK, Input>::map_type::Atom::kCols,
               lowest_bit(Config::kTileK));
 
-  WAVEMM_DEVICE WaveShare() { wave::fill_fragment(sums_, 0); }
+  WAVEMM_DEVICE WaveShare() {
+    for (Sums& sums : sums_) wave::fill_fragment(sums, 0);
+  }
 
   WAVEMM_DEVICE static bool misses(const Region& region, coordinate place) {
     return place.row * kRows >= region.rows || place.col * kCols >= region.cols;
   }
 
   WAVEMM_DEVICE void add(u32 stage, int matrix, coordinate place, int first_k) {
-    wave::mma_sync(sums_, load<false>(stage, matrix, place.row * kRows, first_k),
-                   load<true>(stage, matrix, place.col * kCols, first_k), sums_);
+    auto a = load<false>(stage, matrix, place.row * kRows, first_k);
+    const auto b = load<true>(stage, matrix, place.col * kCols, first_k);
+    if constexpr (kComplex) {
+      auto& [real, imag] = sums_;
+      wave::mma_sync(real, a.real, b.real, real);
+      wave::mma_sync(imag, a.real, b.imag, imag);
+      wave::mma_sync(imag, a.imag, b.real, imag);
+      WAVEMM_UNROLL
+      for (auto& part : a.imag.x) part = -part;
+      wave::mma_sync(real, a.imag, b.imag, real);
+    } else {
+      wave::mma_sync(sums_[0], a, b, sums_[0]);
+    }
   }
 
   WAVEMM_DEVICE static coordinate origin(coordinate place) {
@@ -144,7 +159,14 @@ class WaveShare {
   template <class Visit>
   WAVEMM_DEVICE void each(Visit visit) {
     WAVEMM_UNROLL
-    for (int i = 0; i < Sums::num_elements; ++i) visit(Sums::map_type::of_slot(i), sums_.x[i]);
+    for (int i = 0; i < Sums::num_elements; ++i) {
+      if constexpr (kComplex) {
+        Complex<Input> sum{sums_[0].x[i], sums_[1].x[i]};
+        visit(Sums::map_type::of_slot(i), sum);
+      } else {
+        visit(Sums::map_type::of_slot(i), sums_[0].x[i]);
+      }
+    }
   }
 
  private:
@@ -153,16 +175,29 @@ class WaveShare {
   template <bool kIsB>
   WAVEMM_DEVICE static auto load(u32 stage, int matrix, int line, int k) {
     using Operand = Side<Config, kIsB>;
+    using Element = typename Operand::Element;
     using View = StageView<Operand, kIsB>;
-    using Part =
-        Fragment<Either<kIsB, wave::matrix_b, wave::matrix_a>, kDepth, typename Operand::Element>;
+    using Part = Fragment<Either<kIsB, wave::matrix_b, wave::matrix_a>, kDepth, part_t<Element>>;
     const View view{Operand::stage(stage) + Operand::bytes_to(matrix, line, k)};
-    Part part;
-    wave::detail::Transfer<Part, View>(view, {Part::height(), Part::width()}).load(part);
-    return part;
+    if constexpr (kComplex) {
+      Complex<Part> parts;
+      WAVEMM_UNROLL
+      for (int i = 0; i < Part::num_elements; ++i) {
+        Run<Element, 1> run;
+        run.load(view.address(Part::position(0), Part::map_type::of_slot(i)));
+        const Element factor = Operand::factor(run.elements[0]);
+        parts.real.x[i] = factor.real;
+        parts.imag.x[i] = factor.imag;
+      }
+      return parts;
+    } else {
+      Part part;
+      wave::detail::Transfer<Part, View>(view, {Part::height(), Part::width()}).load(part);
+      return part;
+    }
   }
 
-  Sums sums_;
+  Sums sums_[kComplex ? 2 : 1];
 };
 
 }  // namespace wavemm::kernels::small

@@ -49,7 +49,7 @@ class Strands {
       const i64 to_k = first_k * k_stride() + smaller(k, depth - 1) * k_stride();
       WAVEMM_UNROLL
       for (int i = 0; i < kCount; ++i) {
-        const Sum value = convert<Sum>(load_element<Element>(lines_[i] + to_k));
+        const Sum value = Side::factor(load_element<Element>(lines_[i] + to_k));
         step.values[i][j] = k < depth ? value : Sum{};
       }
     }

@@ -11,6 +11,8 @@ namespace wavemm::kernels::small {
 template <class Config>
 class Writer {
   using Sum = sum_t<typename Config::Input>;
+  using Part = part_t<Sum>;
+  static constexpr int kParts = kPartsOfResult<Config>;
   static constexpr int kImages = shape_of<Config>().images();
   static constexpr int kImageElements = shape_of<Config>().image_elements();
   static constexpr int kWidest = shape_of<Config>().widest_store();
@@ -29,12 +31,12 @@ class Writer {
     const auto& [bytes, per_row] = args.c_prefetch;
     if (WAVEMM_SM == 0 || Config::kMatrices > 1 || bytes == 0) return;
     const Strided& c = args.output.c;
-    const i64 first = c.start(region.batch) + region.row * c.row_stride + region.col;
+    const i64 first = c.start(region.batch) + region.row * c.row_stride + region.col * kParts;
     WAVEMM_UNROLL_BY(1)
     for (u32 i = thread<Config>(); i < region.rows * per_row.value; i += kThreads) {
       const auto [row, slot] = per_row.divide(i);
       prefetch(static_cast<const char*>(c.data) + (first + row * c.row_stride) * bytes +
-               smaller(slot * SmallPrefetch::kBytes, region.cols * bytes - 1));
+               smaller(slot * SmallPrefetch::kBytes, region.cols * kParts * bytes - 1));
     }
   }
 
@@ -54,7 +56,7 @@ class Writer {
 
   /// Each run is a head of single elements, whole pieces, and a tail of single elements.
   WAVEMM_DEVICE void finish() const {
-    with_epilogue<typename Config::Result, Sum>(args_.output, [&](auto epilogue) {
+    with_epilogue<typename Config::Result, Part>(args_.output, [&](auto epilogue) {
       constexpr u32 kWidth =
           smaller<int>(kWidest, 16 / sizeof(typename decltype(epilogue)::Element));
       const auto head = [](u32 start) { return (0 - start) % kWidth; };
@@ -83,7 +85,7 @@ class Writer {
       const u32 col = i % kCols;
       // Zeros past D's edge keep sectors whole.
       const bool inside = col < static_cast<u32>(region_.cols);
-      tile[i] = inside ? total<1>(offset(0, i / kCols) + col).elements[0] : 0;
+      tile[i] = inside ? total<1>(offset(0, i / kCols) + col).elements[0] : Sum{};
     }
   }
 
@@ -114,6 +116,11 @@ class Writer {
     return run;
   }
 
+  template <int kCount>
+  WAVEMM_DEVICE static auto total_in_parts(u32 at) {
+    return bit_cast<Run<Part, kCount * kParts>>(total<kCount>(at));
+  }
+
   /// Gives each run's slots to neighbouring threads. A slot is kCount elements of the run, from
   /// `first_of(the run's start in the image, slot)` on.
   template <int kCount, class Epilogue, class FirstOf>
@@ -131,14 +138,15 @@ class Writer {
       const u32 start = offset(matrix, row), first = first_of(start, slot);
       if (row >= rows || first + kCount > length()) continue;
       const auto address = [&](const Strided& x) {
+        const i64 col_stride = kParts == 1 ? x.col_stride : x.to_part(kParts);
         // The block's own part of the sum stays out of the loop.
         const i64 of_block =
-            x.start(region_.batch) + region_.row * x.row_stride + region_.col * x.col_stride;
+            x.start(region_.batch) + region_.row * x.row_stride + region_.col * col_stride;
         const i64 in_block =
-            matrix * (x.indirect ? 0 : x.batch_stride) + row * x.row_stride + first * x.col_stride;
+            matrix * (x.indirect ? 0 : x.batch_stride) + row * x.row_stride + first * col_stride;
         return static_cast<Element*>(x.base(region_.batch + matrix)) + of_block + in_block;
       };
-      epilogue.finish_run(address, kCount, total<kCount>(start + first));
+      epilogue.finish_run(address, kCount * kParts, total_in_parts<kCount>(start + first));
     }
   }
 
@@ -155,7 +163,7 @@ class Writer {
       if (first + kCount > length()) continue;
       const auto to_piece = [&, row = row](const Strided& x) {
         return x.offset + region_.batch * x.batch_stride + (region_.row + row) * x.row_stride +
-               region_.col + first;
+               (region_.col + first) * kParts;
       };
       u32 at = offset(0, row) + first;
       i64 in_c = to_piece(args_.output.c), in_d = to_piece(args_.output.d);
@@ -164,7 +172,7 @@ class Writer {
       WAVEMM_UNROLL_BY(1)
       while (left > 0) {
         // C may be D, so no load would start before the store above it.
-        Raw<kCount * sizeof(Element)> c[kBatch] = {};
+        Raw<kCount * kParts * sizeof(Element)> c[kBatch] = {};
         if (epilogue.reads_c()) {
           const auto* source = static_cast<const Element*>(args_.output.c.data) + in_c;
           WAVEMM_UNROLL
@@ -177,7 +185,8 @@ class Writer {
         WAVEMM_UNROLL
         for (int j = 0; j < kBatch; ++j) {
           if (left > 0) {
-            finished(epilogue, total<kCount>(at), bit_cast<Run<Element, kCount>>(c[j]))
+            finished(epilogue, total_in_parts<kCount>(at),
+                     bit_cast<Run<Element, kCount * kParts>>(c[j]))
                 .store(static_cast<Element*>(args_.output.d.data) + in_d);
           }
           left -= comb.hop;
@@ -190,12 +199,12 @@ class Writer {
 
   template <class Epilogue, class Element, int kCount>
   WAVEMM_DEVICE static Run<Element, kCount> finished(const Epilogue& epilogue,
-                                                     const Run<Sum, kCount>& sums,
+                                                     const Run<Part, kCount>& sums,
                                                      const Run<Element, kCount>& c) {
     Run<Element, kCount> run;
     WAVEMM_UNROLL
     for (int i = 0; i < kCount; i += 2) {
-      auto pair = epilogue.scaled(Pair<Sum>{sums.elements[i], sums.elements[i + 1]});
+      auto pair = epilogue.scaled(Pair<Part>{sums.elements[i], sums.elements[i + 1]});
       if (epilogue.reads_c()) pair = epilogue.plus_c(pair, {c.elements[i], c.elements[i + 1]});
       run.elements[i] = narrowed<Element>(pair.first);
       run.elements[i + 1] = narrowed<Element>(pair.second);

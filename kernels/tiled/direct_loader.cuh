@@ -19,13 +19,15 @@ class DirectLoader {
   static constexpr bool kDenseK = Side::kDenseK;
   static constexpr int kLines = Side::kLines;
   static constexpr int kTileK = Side::kTileK, kRun = Side::kRun, kRuns = Side::kRuns;
+  static constexpr bool kReadByElements =
+      !kDenseK && (sizeof(T) == 8 || kSame<typename Side::Input, tf32>);
   static constexpr int kLength = kDenseK ? kTileK : kLines;
 
  public:
   /// A step in shared memory, as lines x k, or as k x lines with kTurned.
   template <bool kTurned = false>
   using Stage = Swizzled<T, kLength, kDenseK != kTurned,
-                         Either<!kDenseK && sizeof(T) == 8, SumSwizzle, InputSwizzle<false>>>;
+                         Either<kReadByElements, SumSwizzle, InputSwizzle<false>>>;
 
   /// copy() takes the steps from `first_step` on.
   WAVEMM_DEVICE DirectLoader(const From& source, u32 first_step) : source_(source) {

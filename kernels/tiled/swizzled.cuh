@@ -34,7 +34,8 @@ struct InputSwizzle {
 };
 
 /// For sums. Each family's lanes write other rows together (1, 4 or 8 apart, or four in a row), and
-/// then each lane reads two neighbouring pieces. It also suits f64 that is read across its rows.
+/// then each lane reads two neighbouring pieces. It also suits f64 and tf32 that are read across
+/// their rows.
 struct SumSwizzle {
   WAVEMM_DEVICE static constexpr int pieces(int row, int piece, int /*row_pieces*/) {
     return ((row ^ piece >> 3) & 1) | (row & 2) | ((row ^ row >> 2 ^ row >> 3) & 1) << 2;

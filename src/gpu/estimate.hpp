@@ -15,10 +15,13 @@ double small_us(const Facts& facts, const Problem& problem, const Plan& plan);
 
 // Fitted to an H100.
 inline constexpr double kCyclesPerUs = 1800;
-inline constexpr double kSplitSectorSurcharge = 0.87;
-inline constexpr double kReduceStartUs = 1.6, kReduceShareOfDram = 0.7;
-inline constexpr double kPackStartUs = 2.4, kPackShareOfDram = 0.934;
-inline constexpr double kIdleKernelUs = 2;  ///< For the one that follows a split into bf16.
+inline constexpr double kSplitSectorSurcharge = 0.959;
+inline constexpr double kReduceStartUs = 1.88, kReduceShareOfDram = 0.596;
+inline constexpr double kPackStartUs = 1.7, kPackShareOfDram = 0.833;
+inline constexpr double kTransposingWeight = 1.17;
+inline constexpr double kMissRate = 0.601;  ///< Of a round's inputs, once A and B outgrow L2.
+inline constexpr double kStreamedMissRate = 1.03;
+inline constexpr double kIdleKernelUs = 2.33;  ///< For the one that follows a split into bf16.
 
 inline double real(std::int64_t value) { return static_cast<double>(value); }
 
@@ -64,7 +67,8 @@ class Estimate {
     const double dram_us_per_patch = dram_bytes() / dram_bytes_per_us() / real(tiling_.patches);
     const auto phase = [&](std::int64_t patches, std::int64_t jobs, std::int64_t steps, bool cut) {
       const double busy = cycles_for(jobs, real(steps), cut) / kCyclesPerUs;
-      const double dram = dram_us_per_patch * real(patches);
+      const double dram =
+          std::max(dram_us_per_patch, cut ? streamed_us_per_patch() : 0) * real(patches);
       return std::cbrt(busy * busy * busy + dram * dram * dram);
     };
     return phase(tiling_.whole, tiling_.whole, tiling_.steps, false) +
@@ -72,8 +76,16 @@ class Estimate {
                  tiling_.share(), true);
   }
 
+  /// Stream-K's blocks are at different places along k, so they share only what L2 can keep.
+  [[nodiscard]] double streamed_us_per_patch() const {
+    const double line_bytes = real(recipe_.k) * recipe_.bytes();
+    const double kept = facts_.usable_l2_bytes() / (real(problem_.m + recipe_.n) * line_bytes);
+    if (tiling_.streams == 0 || kept >= 1) return 0;
+    return kStreamedMissRate * (1 - kept) * (rows_inside_ + cols_inside_) * line_bytes /
+           dram_bytes_per_us();
+  }
+
   [[nodiscard]] double dram_bytes() const {
-    constexpr double kMissRate = 0.6;  // Of a round's inputs, once A and B outgrow L2.
     const double line_bytes = real(recipe_.k) * recipe_.bytes();
     double inputs = real(problem_.m + recipe_.n) * line_bytes;
     const double rounds = real(tiling_.patches_m * tiling_.patches_n) / real(tiling_.resident);
@@ -93,7 +105,7 @@ class Estimate {
     for (std::size_t i = 0; i < recipe_.packed.size(); ++i) {
       if (!recipe_.packed[i]) continue;
       const Lines& from = recipe_.given[i];
-      bytes += real(recipe_.read[i].bytes()) +
+      bytes += real(recipe_.read[i].bytes()) * (from.denser_across() ? kTransposingWeight : 1) +
                real(from.length) * real(from.count * from.batches) * bits_of(from.operand.type) / 8;
     }
     if (bytes == 0) return 0;

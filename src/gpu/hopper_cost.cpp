@@ -6,20 +6,20 @@
 namespace wavemm::gpu {
 namespace {
 
-constexpr double kPerPromotion = 100, kPerPromotedColumn = 0.6;
+constexpr double kPerPromotion = 100, kPerPromotedColumn = 0.609;
 
-constexpr double kLoadLatency = 800;
-constexpr double kIssuePerRow = 1.1, kIssuePerStraddlingRow = 3.5;
-constexpr double kLandingPerRow = 1.6;
-constexpr double kL2RowsPerCycle = 31.4, kStraddlingRowWeight = 1.21;
-constexpr double kMostMerged = 1.36, kReadersForHalfOfThat = 3.8;
-constexpr double kZeroFillPerRow = 4.8;
+constexpr double kLoadLatency = 805;
+constexpr double kIssuePerRow = 1.09, kIssuePerStraddlingRow = 2.78;
+constexpr double kLandingPerRow = 1.55;
+constexpr double kL2RowsPerCycle = 37.2, kStraddlingRowWeight = 1.03;
+constexpr double kMostMerged = 1.36, kReadersForHalfOfThat = 3.81;
+constexpr double kZeroFillPerRow = 5.71, kZeroFillPerRowAlone = 1.86;
 
-constexpr double kPerJob = 410, kPerJobOfThreeConsumers = 900;
-constexpr double kStorePerElement = 0.065, kLaneStorePerElement = 0.19;
-constexpr double kPartialPerElement = 0.16, kLoadPerElementOfC = 0.01;
+constexpr double kPerJob = 444, kPerJobOfThreeConsumers = 897;
+constexpr double kStorePerElement = 0.0787, kLaneStorePerElement = 0.205;
+constexpr double kPartialPerElement = 0.176, kLoadPerElementOfC = 0.0106;
 
-constexpr double kHopperStartUs = 1.4, kClusterStartUs = 0.07;
+constexpr double kHopperStartUs = 1.02, kClusterStartUs = 0.0607;
 
 /// What one block's loads of A or B cost at each stage.
 struct Feed {
@@ -82,8 +82,9 @@ class HopperEstimate : public Estimate {
     if (cut) return multiply + kPartialPerElement * rows_inside_ * plan_.tile_n;
 
     const double past_k = real(tiling_.steps) - real(recipe_.k) / plan_.tile_k;
-    const double zero_fill = kZeroFillPerRow * past_k * (a.issued_rows + b.issued_rows) * active /
-                             facts_.multiprocessors;
+    const double zero_fill =
+        past_k * (a.issued_rows + b.issued_rows) *
+        std::max(kZeroFillPerRow * active / facts_.multiprocessors, kZeroFillPerRowAlone);
     const double load_c = problem_.reads_c() ? kLoadPerElementOfC * tile_elements() * width() : 0;
     const double store = rows_inside_ * cols_inside_ *
                          (recipe_.d.mappable() ? kStorePerElement * width() : kLaneStorePerElement);

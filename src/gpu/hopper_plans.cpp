@@ -56,7 +56,7 @@ int least_stages(const Plan& plan) { return 2 * std::max(plan.parts, 1); }
 bool has_tile(const Problem& problem, const Plan& plan) {
   // A step's sums take registers that three consumers lack, and D leaves in whole swizzled rows.
   return plan.stages >= least_stages(plan) &&
-         !(hopper_promotes(problem, plan) && plan.tile_m > 128) &&
+         (plan.tile_m <= 128 || !hopper_promotes(problem, plan)) &&
          plan.tile_n * bytes_of(problem.d.type) % HopperShape::kRowBytes == 0;
 }
 

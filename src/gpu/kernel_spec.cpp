@@ -43,9 +43,9 @@ std::string KernelSpec::name() const {
     text +=
         fmt::format("x{}_by{}x{}_m{}_t{}_s{}", tile_k, share_m, share_n, matrices, threads, stages);
   }
-  return text + fmt::format("_{}{}{}{}{}", dense_k_a ? 'k' : 'm', dense_k_b ? 'k' : 'n',
-                            fma ? "_fma" : "", gathers ? "_gather" : "",
-                            promotes ? "_promote" : "");
+  return text + fmt::format("_{}{}{}{}{}{}{}", dense_k_a ? 'k' : 'm', conjugates_a ? "c" : "",
+                            dense_k_b ? 'k' : 'n', conjugates_b ? "c" : "", fma ? "_fma" : "",
+                            gathers ? "_gather" : "", promotes ? "_promote" : "");
 }
 
 std::string KernelSpec::source() const {
@@ -62,6 +62,7 @@ struct Config {{
   using Sum = {sum};
   using Result = {result};
   static constexpr bool kDenseKA = {dense_k_a}, kDenseKB = {dense_k_b}, kGathers = {gathers};
+  static constexpr bool kConjugatesA = {conjugates_a}, kConjugatesB = {conjugates_b};
   static constexpr int kTileM = {tile_m}, kTileN = {tile_n}, kTileK = {tile_k};
   static constexpr int kWavesM = {waves_m}, kWavesN = {waves_n}, kStages = {stages};
   static constexpr int kShareM = {share_m}, kShareN = {share_n};
@@ -77,11 +78,12 @@ WAVEMM_ENTRY({name}, {type}<Config>, {blocks})
       fmt::arg("given_b", name_of(given_b)), fmt::arg("planes", planes),
       fmt::arg("promotes", promotes), fmt::arg("sum", name_of(sum)),
       fmt::arg("result", name_of(result)), fmt::arg("dense_k_a", dense_k_a),
-      fmt::arg("dense_k_b", dense_k_b), fmt::arg("gathers", gathers), fmt::arg("tile_m", tile_m),
-      fmt::arg("tile_n", tile_n), fmt::arg("tile_k", tile_k), fmt::arg("waves_m", waves_m),
-      fmt::arg("waves_n", waves_n), fmt::arg("stages", stages), fmt::arg("share_m", share_m),
-      fmt::arg("share_n", share_n), fmt::arg("matrices", matrices), fmt::arg("threads", threads),
-      fmt::arg("blocks", blocks_per_unit));
+      fmt::arg("dense_k_b", dense_k_b), fmt::arg("conjugates_a", conjugates_a),
+      fmt::arg("conjugates_b", conjugates_b), fmt::arg("gathers", gathers),
+      fmt::arg("tile_m", tile_m), fmt::arg("tile_n", tile_n), fmt::arg("tile_k", tile_k),
+      fmt::arg("waves_m", waves_m), fmt::arg("waves_n", waves_n), fmt::arg("stages", stages),
+      fmt::arg("share_m", share_m), fmt::arg("share_n", share_n), fmt::arg("matrices", matrices),
+      fmt::arg("threads", threads), fmt::arg("blocks", blocks_per_unit));
 }
 
 Type sum_of(const Target& target, const Problem& problem, Type multiplied) {

@@ -23,6 +23,7 @@ struct KernelSpec {
   Type result = Type::f32;  ///< D's type for hopper and pack, and else its result_class_of().
   int planes = 1;           ///< See Product.
   bool dense_k_a = false, dense_k_b = false;
+  bool conjugates_a = false, conjugates_b = false;  ///< For tiny and thin.
   int tile_m = 0, tile_n = 0, tile_k = 0;
   int waves_m = 0, waves_n = 0;
   int stages = 0;

@@ -8,28 +8,37 @@ namespace {
 constexpr std::int64_t kAlignment = 16;
 constexpr std::int64_t kMaxStrideBytes = std::int64_t{1} << 40;
 
-/// The operand's rows.
+/// The operand's rows, of whole elements.
 Lines rows_of(const Problem& problem, const Operand& operand, std::int64_t count,
               std::int64_t length, bool along_k) {
-  Lines lines{operand, length, count, operand.batch_stride == 0 ? 1 : problem.batches, along_k};
+  return {operand, length, count, operand.batch_stride == 0 ? 1 : problem.batches, along_k};
+}
+
+Lines in_real_numbers(Lines lines) {
+  Operand& operand = lines.operand;
   if (!is_complex(operand.type)) return lines;
-  Operand& real = lines.operand;
-  real.type = real_type_of(operand.type);
-  real.row_stride *= 2;
-  real.col_stride = length == 1 || operand.col_stride == 1 ? 1 : 2 * operand.col_stride;
-  real.batch_stride *= operand.indirect ? 1 : 2;
-  real.offset *= 2;
+  operand.type = real_type_of(operand.type);
+  operand.row_stride *= 2;
+  operand.col_stride = lines.length == 1 || operand.col_stride == 1 ? 1 : 2 * operand.col_stride;
+  operand.batch_stride *= operand.indirect ? 1 : 2;
+  operand.offset *= 2;
   lines.length *= 2;
   return lines;
 }
 
 /// `operand` has `extent` rows, and k along them.
-Lines lines_of_input(const Problem& problem, const Operand& operand, std::int64_t extent,
-                     bool must_be_along_k) {
+Lines denser_lines(const Problem& problem, const Operand& operand, std::int64_t extent) {
   const Lines along_k = rows_of(problem, operand, extent, problem.k, true);
-  if (must_be_along_k || is_complex(operand.type) || along_k.mappable()) return along_k;
+  if (along_k.mappable()) return along_k;
   const Lines across_k = rows_of(problem, operand.transposed(), problem.k, extent, false);
   return across_k.mappable() || along_k.denser_across() ? across_k : along_k;
+}
+
+Lines lines_of_input(const Problem& problem, const Operand& operand, std::int64_t extent,
+                     bool must_be_along_k) {
+  return must_be_along_k || is_complex(operand.type)
+             ? in_real_numbers(rows_of(problem, operand, extent, problem.k, true))
+             : denser_lines(problem, operand, extent);
 }
 
 }  // namespace
@@ -71,7 +80,12 @@ Lines lines_of_b(const Problem& problem, bool along_k) {
 }
 
 Lines lines_of_result(const Problem& problem, const Operand& c_or_d) {
-  return rows_of(problem, c_or_d, problem.m, problem.n, false);
+  return in_real_numbers(rows_of(problem, c_or_d, problem.m, problem.n, false));
+}
+
+Lines whole_lines(const Problem& problem, bool of_b) {
+  return of_b ? denser_lines(problem, problem.b.transposed(), problem.n)
+              : denser_lines(problem, problem.a, problem.m);
 }
 
 kernels::Strided strided(const Operand& operand) {

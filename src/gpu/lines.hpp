@@ -38,6 +38,8 @@ Lines lines_of_a(const Problem& problem, bool along_k = false);
 Lines lines_of_b(const Problem& problem, bool along_k = false);
 /// C's and D's run along n.
 Lines lines_of_result(const Problem& problem, const Operand& c_or_d);
+/// A's or B's for tiny and thin, which keep complex numbers whole.
+Lines whole_lines(const Problem& problem, bool of_b);
 
 kernels::Strided strided(const Operand& operand);
 

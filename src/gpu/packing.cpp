@@ -11,10 +11,10 @@ using kernels::u32;
 using Arguments = kernels::PackArguments;
 
 /// As many as leave each thread enough registers.
-int blocks_per_unit(const Problem& problem, const Recipe& recipe) {
+int blocks_per_unit(const Target& target, const Problem& problem, const Recipe& recipe) {
   const bool copies =
       recipe.a == problem.a.type && recipe.bytes() > 1 && bytes_of(problem.d.type) > 1;
-  return copies ? 8 : 5;
+  return std::min(copies ? 8 : 5, target.threads_per_unit() / Arguments::kThreads);
 }
 
 u32 count(std::int64_t value) { return static_cast<u32>(value); }
@@ -42,7 +42,7 @@ kernels::PackJob job_for(const Problem& problem, const Lines& from, const Lines&
 
 }  // namespace
 
-KernelSpec pack_kernel(const Problem& problem, const Recipe& recipe) {
+KernelSpec pack_kernel(const Target& target, const Problem& problem, const Recipe& recipe) {
   return {.kind = KernelSpec::Kind::pack,
           .input = recipe.a,
           .input_b = recipe.b,
@@ -50,7 +50,7 @@ KernelSpec pack_kernel(const Problem& problem, const Recipe& recipe) {
           .given_b = problem.b.type,
           .result = problem.d.type,
           .planes = recipe.planes,
-          .blocks_per_unit = blocks_per_unit(problem, recipe)};
+          .blocks_per_unit = blocks_per_unit(target, problem, recipe)};
 }
 
 Marks pack(Context& context, const Facts& facts, const Problem& problem, const Recipe& recipe,
@@ -63,16 +63,22 @@ Marks pack(Context& context, const Facts& facts, const Problem& problem, const R
     job.first_block = arguments.blocks;
     arguments.blocks += job.chunks;
   }
-  // Few blocks leave few marks, and none has to be cleared beforehand.
-  const u32 most = std::min(facts.multiprocessors * blocks_per_unit(problem, recipe), Marks::kMost);
-  arguments.blocks = std::min(arguments.blocks, most);
+  // Past one round of blocks, each takes two chunks: blocks that took all of theirs were slower.
+  const u32 round = facts.multiprocessors * blocks_per_unit(facts.target, problem, recipe);
+  arguments.blocks = std::max(arguments.blocks / 2, std::min(arguments.blocks, round));
+  constexpr u32 kMostBlocks = 1 << 21;  // AMD launches under 2^32 threads.
+  arguments.blocks = std::min(arguments.blocks, kMostBlocks);
   if (recipe.planes > 1) {
+    // Few blocks leave few marks, and none has to be cleared beforehand.
+    const u32 most = round > Marks::kMost ? Marks::kMost : Marks::kMost / round * round;
+    arguments.blocks = std::min(arguments.blocks, most);
     arguments.blocks = std::max(arguments.blocks / Marks::kPerLoad, 1U) * Marks::kPerLoad;
     arguments.marks = {static_cast<unsigned char*>(marks), arguments.blocks};
   }
   for (kernels::PackJob& job : arguments.jobs) job.first_block %= arguments.blocks;
-  context.launch({pack_kernel(problem, recipe), {arguments.blocks, 1, 1}, Arguments::kThreads},
-                 &arguments, stream);
+  context.launch(
+      {pack_kernel(facts.target, problem, recipe), {arguments.blocks, 1, 1}, Arguments::kThreads},
+      &arguments, stream);
   return arguments.marks;
 }
 

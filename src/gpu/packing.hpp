@@ -10,7 +10,7 @@ namespace wavemm::gpu {
 /// The scratch memory in which a pack that splits f32 leaves its marks.
 inline constexpr std::int64_t kMarkBytes = 2 * kernels::Marks::kMost;
 
-KernelSpec pack_kernel(const Problem& problem, const Recipe& recipe);
+KernelSpec pack_kernel(const Target& target, const Problem& problem, const Recipe& recipe);
 
 /// Copies the recipe's packed inputs to where `read` has its data. If that splits f32, it leaves
 /// the marks that it returns in `marks`.

@@ -17,6 +17,20 @@ using kernels::u32;
 
 u32 count(std::int64_t value) { return static_cast<u32>(value); }
 
+/// If half of the units are idle, the next call's blocks can all start on those, and keep memory
+/// busy between the two calls. Otherwise they start so late that prefetches only delay their loads.
+kernels::HopperWarmup warmup_of(const Plan& plan, const Tiling& tiling) {
+  constexpr std::int64_t kStagesOnIdleUnits = 16;
+  if (2 * tiling.jobs() > tiling.resident) {
+    const u32 stages = std::min(plan.stages / 2, 4);
+    return {.stages = stages, .a_spacing = stages, .b_spacing = stages, .lead_stages = 0};
+  }
+  return {.stages = kStagesOnIdleUnits,
+          .a_spacing = count(std::min(tiling.patches_n, kStagesOnIdleUnits)),
+          .b_spacing = count(std::min(tiling.patches_m, kStagesOnIdleUnits)),
+          .lead_stages = 4};
+}
+
 }  // namespace
 
 Pass::Pass(const Facts& facts, const Problem& problem, const Plan& plan)
@@ -28,7 +42,7 @@ Pass::Pass(const Facts& facts, const Problem& problem, const Plan& plan)
 
 std::vector<KernelSpec> Pass::kernels() const {
   std::vector<KernelSpec> used{multiply_kernel()};
-  if (recipe_.packed_bytes() > 0) used.push_back(pack_kernel(problem_, recipe_));
+  if (recipe_.packed_bytes() > 0) used.push_back(pack_kernel(facts_.target, problem_, recipe_));
   if (tiling_.cut() > 0) used.push_back(reduce_kernel());
   if (recipe_.planes > 1) used.push_back(in_plain_f32().multiply_kernel());
   return used;
@@ -73,7 +87,7 @@ Pass Pass::in_plain_f32() const {
 KernelSpec Pass::multiply_kernel() const {
   if (plan_.is_small()) return small_kernel(facts_.target, problem_, plan_);
   const auto dense_k = [&](const Lines& input) {
-    return input.along_k && !(plan_.gather != 0 && input.denser_across());
+    return input.along_k && (plan_.gather == 0 || !input.denser_across());
   };
   KernelSpec kernel{.kind = KernelSpec::Kind::hopper,
                     .input = recipe_.a,
@@ -109,7 +123,7 @@ KernelSpec Pass::multiply_kernel() const {
 
 KernelSpec Pass::reduce_kernel() const {
   return {.kind = KernelSpec::Kind::reduce,
-          .sum = recipe_.sum(),
+          .sum = real_type_of(recipe_.sum()),
           .result = result_class_of(problem_.d.type)};
 }
 
@@ -149,6 +163,7 @@ void Pass::multiply_by_hopper(Context& context, const Inputs& inputs, const kern
       map_operands({a, b, c, recipe_.d}, plan_, tiling_, recipe_.a);
   arguments.schedule = tiling_.schedule();
   arguments.output = output;
+  arguments.warmup = warmup_of(plan_, tiling_);
 
   const HopperShape shape{plan_.tile_m, plan_.tile_n};
   const std::array cluster{count(plan_.cluster_m), count(plan_.cluster_n)};
@@ -167,13 +182,14 @@ void Pass::reduce(Context& context, const kernels::Output& output, Stream stream
   const std::int64_t parts = ceil_div(tiling_.steps, tiling_.share());
   u32 team_bits = 0;
   while (team_bits < kMaxTeamBits && (kPartsPerThread << team_bits) < parts) ++team_bits;
+  const int tile_n = plan_.tile_n * (is_complex(recipe_.sum()) ? 2 : 1);
   const Arguments arguments{.schedule = tiling_.schedule(),
                             .output = output,
                             .tile_m = count(plan_.tile_m),
-                            .tile_n = Divisor::of(plan_.tile_n),
+                            .tile_n = Divisor::of(tile_n),
                             .cluster_m = Divisor::of(tiling_.cluster_m),
                             .team_bits = team_bits};
-  const std::int64_t elements = std::min<std::int64_t>(problem_.m, plan_.tile_m) * plan_.tile_n;
+  const std::int64_t elements = std::min<std::int64_t>(problem_.m, plan_.tile_m) * tile_n;
   const u32 pieces =
       count(ceil_div(elements, (Arguments::kThreads >> team_bits) * Arguments::kWidth));
   context.launch({reduce_kernel(),

@@ -28,8 +28,12 @@ Product::Product(const Target& target, const Problem& problem, const Plan& plan)
       planes(plan.parts == 0                 ? 1
              : plan.kernel == Kernel::hopper ? 3
                                              : 6),
-      n(is_complex(problem.a.type) ? 2 * problem.n : problem.n),
-      k(is_complex(problem.a.type) ? 2 * problem.k : problem.k) {
+      n(problem.n),
+      k(problem.k) {
+  if (is_complex(problem.a.type) && !is_complex(a)) {
+    n *= 2;
+    k *= 2;
+  }
   if (planes > 1) k = planes * round_up(k, kernels::HopperShape::kStep);
 }
 
@@ -37,8 +41,9 @@ Recipe::Recipe(const Target& target, const Problem& problem, const Plan& plan)
     : Product(target, problem, plan), d(lines_of_result(problem, problem.d)) {
   const bool hopper = plan.kernel == Kernel::hopper;
   const bool loads_wide = hopper || (plan.kernel == Kernel::tiled && plan.gather == 0);
-  // Only 16-bit elements can be transposed on their way from shared memory to a matrix unit.
-  const bool along_k = loads_wide && (planes > 1 || bytes() == 1 || a == Type::tf32);
+  // Matrix units transpose only 16-bit elements. tiled's small tiles have the registers for tf32.
+  const bool slow_to_turn = bytes() == 1 || (a == Type::tf32 && (hopper || plan.tile_m > 64));
+  const bool along_k = loads_wide && (planes > 1 || slow_to_turn);
   given = {lines_of_a(problem, along_k), lines_of_b(problem, along_k),
            lines_of_result(problem, problem.c)};
   read = given;

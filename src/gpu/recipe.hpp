@@ -1,4 +1,5 @@
-// What a plan's kernel multiplies: a product of real matrices, of types that its instruction takes.
+// What a plan's kernel multiplies: matrices of types that its instruction takes. Only tiny and thin
+// take complex ones.
 #pragma once
 
 #include <array>
@@ -12,7 +13,7 @@
 namespace wavemm::gpu {
 
 /// Below this k, plain multiply-adds are more accurate than a split into bf16, and as fast.
-inline constexpr std::int64_t kLeastDepthToSplit = 128;
+inline constexpr std::int64_t kLeastDepthToSplit = 64;
 
 /// The types and sizes of that product. Its m and its batch are the problem's.
 struct Product {

@@ -7,14 +7,17 @@
 namespace wavemm::gpu {
 namespace {
 
-constexpr double kStartUs = 0.7, kShareOfDram = 0.97;
-constexpr double kPerBlock = 440, kPerStep = 70, kPerHop = 7, kPerSum = 3, kPerStore = 62;
-constexpr double kPerCombedStore = 20, kPerUnstagedBlock = 300, kPerUnstagedLoad = 6;
-constexpr double kUnstagedLatency = 900, kCLatency = 400;
-constexpr double kLanesIssuedPerCycle = 90, kCyclesPerInstructionAlone = 2.5;
-constexpr double kSharedBytesPerCycle = 128, kL2BytesPerCycle = 32, kMatrixEfficiency = 0.6;
-constexpr double kDramLatency = 1000, kL2Latency = 350;
-constexpr double kSectorBytes = 32;
+constexpr double kStartUs = 0.733, kShareOfDram = 0.86;
+constexpr double kPerBlock = 417, kPerStep = 86.2, kPerHop = 6.81, kPerSum = 5.22, kPerStore = 75;
+constexpr double kPerCombedStore = 34.1, kPerUnstagedBlock = 549, kPerUnstagedLoad = 4.3;
+constexpr double kUnstagedLatency = 182, kCLatency = 197;
+constexpr double kLanesIssuedPerCycle = 86.3, kCyclesPerInstructionAlone = 1.48;
+constexpr double kSharedBytesPerCycle = 50.6, kL2BytesPerCycle = 16.4, kMatrixEfficiency = 0.594;
+constexpr double kDramLatency = 650, kL2Latency = 543;
+constexpr double kUnalignedRowBytes = 82.4, kLeastRowBytes = 63.9, kL1BytesPerLoad = 5.25;
+constexpr double kPerRead = 0.359,
+                 kUnsharedReads = 0.334;  ///< Neighbours read some of the same words.
+constexpr double kCyclesBetweenBlocks = 148, kF64MatrixEfficiency = 0.768;
 
 class SmallEstimate : public Estimate {
  public:
@@ -56,10 +59,10 @@ class SmallEstimate : public Estimate {
   [[nodiscard]] double cycles(std::int64_t jobs, double steps) const {
     if (jobs == 0) return 0;
     const auto total = [&](double Work::* cost) { return steps * (step_.*cost) + once_.*cost; };
-    const double busy =
-        overlapped(total(&Work::instructions) * shape_.threads / kLanesIssuedPerCycle,
-                   total(&Work::shared_bytes) / kSharedBytesPerCycle,
-                   total(&Work::l2_bytes) / kL2BytesPerCycle, total(&Work::unit_cycles));
+    const double busy = overlapped(
+        total(&Work::instructions) * shape_.threads / kLanesIssuedPerCycle,
+        total(&Work::shared_bytes) / kSharedBytesPerCycle,
+        total(&Work::l2_bytes) / kL2BytesPerCycle, total(&Work::unit_cycles), kCyclesBetweenBlocks);
     const double own = std::max(total(&Work::instructions) * kCyclesPerInstructionAlone, busy) +
                        total(&Work::waiting);
     const double lookahead = facts_.target.is_nvidia() ? shape_.stages - 1 : 0;
@@ -73,7 +76,7 @@ class SmallEstimate : public Estimate {
   [[nodiscard]] double moved_bytes() const {
     double bytes = (problem_.reads_c() ? 2 : 1) * real(problem_.m * problem_.n) *
                    real(problem_.batches) * bytes_of(problem_.d.type);
-    for (const Lines& input : {recipe_.given[0], recipe_.given[1]})
+    for (const Lines& input : {whole_lines(problem_, false), whole_lines(problem_, true)})
       bytes += real(input.length) * real(input.count) * real(input.batches) * shape_.input_bytes;
     return bytes;
   }
@@ -90,31 +93,33 @@ class SmallEstimate : public Estimate {
     add_l2_reads(of_b, piece_bytes == 16);
   }
 
-  /// Rows that are not neighbours take whole sectors, and one more if they start within one.
+  /// Rows that lie far apart take whole sectors, and one more if they start within one.
   void add_l2_reads(bool of_b, bool aligned) {
-    const Lines& lines = recipe_.given[of_b ? 1 : 0];
+    const Lines lines = whole_lines(problem_, of_b);
     const double extent = of_b ? cols_inside_ : rows_inside_;
     const double elements = matrices_ * extent * depth_;
     const double row_length = lines.along_k ? depth_ : extent;
-    const bool joined = real(lines.operand.row_stride) <= row_length;
-    const double extra = joined || aligned ? 0 : kSectorBytes;
     const double row_bytes = row_length * shape_.input_bytes;
-    step_.l2_bytes += elements / row_length *
-                      (joined ? row_bytes : std::max(row_bytes + extra, 2 * kSectorBytes));
+    const double in_sectors =
+        std::max(row_bytes + (aligned ? 0 : kUnalignedRowBytes), kLeastRowBytes);
+    const double apart = real(std::abs(lines.operand.row_stride)) * shape_.input_bytes;
+    step_.l2_bytes += elements / row_length * std::clamp(apart, row_bytes, in_sectors);
   }
 
   void add_unstaged_step() {
     const double products = tile_elements() * shape_.tile_k;
     const double loads = products / shape_.share_m + products / shape_.share_n;
-    step_.instructions = (products + loads * kPerUnstagedLoad) / shape_.threads;
-    step_.shared_bytes = loads * 8;  // L1 has the same port, and a wave's load spans two lines.
+    step_.instructions = (products * terms() + loads * kPerUnstagedLoad) / shape_.threads;
+    step_.shared_bytes = loads * kL1BytesPerLoad * shape_.sum_bytes() / 4;  // L1 has the same port.
     step_.unit_cycles = products / fma_rate();
     add_l2_reads(false, false);
     add_l2_reads(true, false);
   }
 
+  /// The multiply-adds in a product of two elements.
+  [[nodiscard]] double terms() const { return shape_.complex ? 4 : 1; }
   [[nodiscard]] double fma_rate() const {
-    return shape_.input_bytes == 8 ? facts_.target.f64_rate : facts_.target.f32_rate;
+    return facts_.target.fma_rate(real_type_of(problem_.a.type)) / terms();
   }
 
   void add_products() {
@@ -127,8 +132,8 @@ class SmallEstimate : public Estimate {
     if (shape_.fma) {
       const double conversions = shape_.input_bytes < 4 ? read : 0;
       const double working = shape_.teams() * shape_.shares();
-      step_.instructions += (products + conversions + read / 2) / working;
-      step_.shared_bytes += 0.7 * read_bytes;  // Neighbours read some of the same words.
+      step_.instructions += (products * terms() + conversions + read * kPerRead) / working;
+      step_.shared_bytes += kUnsharedReads * read_bytes;
       step_.unit_cycles = products / fma_rate();
     } else {
       // Only 16-bit elements are transposed as they are read.
@@ -136,7 +141,9 @@ class SmallEstimate : public Estimate {
       const bool by_elements = !transposes && (!shape_.dense_k_a || !shape_.dense_k_b);
       step_.instructions += (by_elements ? read : read_bytes / 4) / shape_.threads;
       step_.shared_bytes += by_elements ? read * std::max(shape_.input_bytes, 4) : read_bytes;
-      step_.unit_cycles = products / (kMatrixEfficiency * target.matrix_rate(problem_.a.type));
+      const double efficiency = shape_.input_bytes >= 8 ? kF64MatrixEfficiency : kMatrixEfficiency;
+      step_.unit_cycles =
+          products * terms() / (efficiency * target.matrix_rate(real_type_of(problem_.a.type)));
     }
   }
 

@@ -46,6 +46,12 @@ std::int64_t elements_to(const Operand& x) {
          x.offset;
 }
 
+/// A complex number need only be aligned to its parts.
+bool is_dense_and_whole(const Operand& x) {
+  return !x.indirect && x.col_stride == 1 &&
+         reinterpret_cast<std::uintptr_t>(x.data) % bytes_of(x.type) == 0;
+}
+
 int store_width(const Problem& problem, const SmallShape& shape) {
   return std::min(shape.widest_store(), 16 / bytes_of(problem.d.type));
 }
@@ -55,7 +61,7 @@ kernels::SmallPrefetch prefetch_of_c(const Problem& problem, const SmallShape& s
   if (!problem.reads_c() || c.indirect || (c.col_stride != 1 && problem.n > 1)) return {};
   // A row may start anywhere in the bytes that a prefetch brings.
   const int to_last = (at_most(shape.tile_n, problem.n) - 1) * bytes_of(c.type);
-  return {static_cast<u32>(bytes_of(c.type)),
+  return {static_cast<u32>(bytes_of(real_type_of(c.type))),
           divisor(static_cast<int>(ceil_div(to_last, kernels::SmallPrefetch::kBytes)) + 1)};
 }
 
@@ -70,6 +76,8 @@ KernelSpec small_kernel(const Target& target, const Problem& problem, const Plan
           .result = result_class_of(problem.d.type),
           .dense_k_a = shape.dense_k_a,
           .dense_k_b = shape.dense_k_b,
+          .conjugates_a = shape.complex && problem.a.conjugate,
+          .conjugates_b = shape.complex && problem.b.conjugate,
           .tile_m = shape.tile_m,
           .tile_n = shape.tile_n,
           .tile_k = shape.tile_k,
@@ -84,7 +92,7 @@ KernelSpec small_kernel(const Target& target, const Problem& problem, const Plan
 }
 
 SmallWalk small_walk(const Problem& problem, const SmallShape& shape, bool of_b) {
-  const Lines lines = of_b ? lines_of_b(problem) : lines_of_a(problem);
+  const Lines lines = whole_lines(problem, of_b);
   const Operand& operand = lines.operand;
   const kernels::SmallStage stage = shape.stage(of_b);
   const std::int64_t bytes = stage.element_bytes;
@@ -189,7 +197,7 @@ kernels::SmallComb small_comb(const Problem& problem, const SmallShape& shape,
   const std::int64_t differences = (elements_to(c) - elements_to(d)) |
                                    (c.row_stride - d.row_stride) |
                                    (c.batch_stride - d.batch_stride);
-  if (!shape.combs() || c.indirect || d.indirect || c.col_stride != 1 || d.col_stride != 1 ||
+  if (!shape.combs() || !is_dense_and_whole(c) || !is_dense_and_whole(d) ||
       differences % width != 0)
     return {};
   const int pieces = static_cast<int>(image.pieces.value);
@@ -201,8 +209,9 @@ kernels::SmallComb small_comb(const Problem& problem, const SmallShape& shape,
   // Rows this far apart have heads of the same length.
   const int period = width / static_cast<int>(std::gcd(d.row_stride, width));
   const int hop = std::max(shape.threads / pieces / period, 1) * period;
-  return {static_cast<u32>(pieces * hop), hop, hop * image.row_pitch, hop * c.row_stride,
-          hop * d.row_stride};
+  const int parts = shape.complex ? 2 : 1;
+  return {static_cast<u32>(pieces * hop), hop, hop * image.row_pitch, hop * parts * c.row_stride,
+          hop * parts * d.row_stride};
 }
 
 void multiply_by_small(Context& context, const Facts& facts, const Problem& problem,

@@ -17,7 +17,14 @@ constexpr int kMaxSumRegisters = 64, kMaxUnstagedRegisters = 64, kMaxUnstagedK =
 bool in_range(int value, int least, int most) { return value >= least && value <= most; }
 bool power_of_two(int value) { return std::has_single_bit(static_cast<unsigned>(value)); }
 
-int words_per_sum(const SmallShape& shape) { return shape.input_bytes == 8 ? 2 : 1; }
+int words_per_sum(const SmallShape& shape) { return shape.sum_bytes() / 4; }
+
+/// A complex number need only be aligned to its parts, and only the GPU sees an array's addresses.
+bool loads_whole(const Operand& input) {
+  const auto address = reinterpret_cast<std::uintptr_t>(input.data);
+  if (is_complex(input.type)) return !input.indirect && address % bytes_of(input.type) == 0;
+  return input.type != Type::i4;
+}
 
 int sum_registers(const SmallShape& shape) {
   return shape.matrices_per_team() * shape.share_m * shape.share_n / shape.lanes() *
@@ -31,7 +38,9 @@ int unstaged_registers(const SmallShape& shape) {
 
 /// Empty if there is none.
 std::string_view fault_of_fields(const Facts& facts, const Problem& problem, const Plan& plan) {
-  if (!small_takes(problem)) return "it takes no complex or 4-bit type, and no k or alpha of 0";
+  if (!small_takes(problem)) {
+    return "it takes no 4-bit type, no k or alpha of 0, and only aligned, strided complex inputs";
+  }
   if (plan.fma == 0 && !small_has_matrix_unit(facts, problem)) {
     return "it has no working matrix instruction for these types on this GPU; add fma=1";
   }
@@ -98,14 +107,13 @@ std::string_view fault_of(const Facts& facts, const Problem& problem, const Plan
 }  // namespace
 
 bool small_takes(const Problem& problem) {
-  return problem.k > 0 && !is_complex(problem.a.type) && problem.a.type != Type::i4 &&
-         problem.b.type != Type::i4;
+  return problem.k > 0 && loads_whole(problem.a) && loads_whole(problem.b);
 }
 
 bool small_has_matrix_unit(const Facts& facts, const Problem& problem) {
   // NVIDIA's units keep few bits of fp8 sums.
-  return facts.trusts_matrix_unit && facts.target.has_matrix_unit(problem.a.type) &&
-         facts.target.has_matrix_unit(problem.b.type) &&
+  return facts.trusts_matrix_unit && facts.target.has_matrix_unit(real_type_of(problem.a.type)) &&
+         facts.target.has_matrix_unit(real_type_of(problem.b.type)) &&
          !(is_fp8(problem.a.type) && facts.target.is_nvidia());
 }
 
@@ -125,8 +133,9 @@ SmallShape small_shape(const Target& target, const Problem& problem, const Plan&
           .fma = plan.fma != 0,
           .wave_size = target.wave_size,
           .input_bytes = bytes_of(problem.a.type),
-          .dense_k_a = lines_of_a(problem).along_k,
-          .dense_k_b = lines_of_b(problem).along_k};
+          .dense_k_a = whole_lines(problem, false).along_k,
+          .dense_k_b = whole_lines(problem, true).along_k,
+          .complex = is_complex(problem.a.type)};
 }
 
 int small_blocks_per_unit(const Target& target, const SmallShape& shape) {
@@ -135,6 +144,7 @@ int small_blocks_per_unit(const Target& target, const SmallShape& shape) {
   const int lines = shape.share_m + shape.share_n;
   const int for_operands = shape.stages == 0 ? unstaged_registers(shape) + 3 * lines
                            : shape.fma       ? 4 * lines
+                           : shape.complex   ? 88
                                              : 24;
   const int registers =
       static_cast<int>(round_up(std::max(sum_registers(shape) + for_operands + 32, 64), 8));

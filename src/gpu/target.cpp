@@ -106,6 +106,11 @@ int Target::matrix_rate(Type type) const {
   return bytes_of(type) == 1 && bytes_gain_nothing ? half_rate : half_rate * 2 / bytes_of(type);
 }
 
+int Target::fma_rate(Type type) const {
+  if (type != Type::f64) return f32_rate;
+  return f64_rate < f32_rate ? f64_rate : f64_rate / 2;  // Only a matrix unit keeps up with f32.
+}
+
 bool Target::sums_in(Type type) const {
   return is_rdna() ? bytes_of(type) == 2 : is_nvidia() && type == Type::f16;
 }

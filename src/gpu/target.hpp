@@ -33,12 +33,17 @@ struct Target {
   }
   /// Whether waves are wider than the compiler makes them by default.
   [[nodiscard]] bool wide_waves() const { return is_rdna() && wave_size == 64; }
+  [[nodiscard]] int threads_per_unit() const {
+    return !is_nvidia() || number == 80 || number / 10 == 9 || number / 10 == 10 ? 2048 : 1536;
+  }
 
   /// Whether the fragment API has a matrix instruction for the type here.
   [[nodiscard]] bool has_matrix_unit(Type type) const;
   /// A unit's multiply-adds in a cycle, with that instruction.
   [[nodiscard]] int matrix_rate(Type type) const;
-  /// Whether one of those can also keep its sums in that type.
+  /// The same by plain multiply-adds of that type, which is f32 or f64.
+  [[nodiscard]] int fma_rate(Type type) const;
+  /// Whether a matrix instruction can also keep its sums in that type.
   [[nodiscard]] bool sums_in(Type type) const;
 
   /// As parse() takes it back.

@@ -37,10 +37,13 @@ class Offers {
     const auto outputs = static_cast<double>(problem_.m * problem_.n * problem_.batches);
     // Direct copies take 4 or 8 bytes at any alignment, where the other kernels would pack.
     const int bytes = bytes_of(problem_.a.type);
-    const bool spares_pack =
-        bytes >= 4 && !(lines_of_a(problem_).mappable() && lines_of_b(problem_).mappable());
-    const bool competes = spares_pack || bytes == 8;
-    if (competes && outputs > kSmallOutput && problem_.k > 16) tile(64, 64, Shares::large);
+    const bool spares_pack = bytes >= 4 && !(whole_lines(problem_, false).mappable() &&
+                                             whole_lines(problem_, true).mappable());
+    const bool competes = spares_pack || bytes >= 8;
+    if (competes && outputs > kSmallOutput && problem_.k > 16) {
+      tile(64, 64, Shares::large);
+      if (bytes == 16) tile(32, 64, Shares::large);
+    }
     const auto rounds = [&](int side) {
       return ceil_div(problem_.m, side) * ceil_div(problem_.n, side) * problem_.batches /
              facts_.multiprocessors;
@@ -78,8 +81,9 @@ class Offers {
     const int depth =
         whole_k <= std::min(2 * most_k, kShallowest) ? whole_k : std::min(whole_k, most_k);
 
-    const int along_short = (fma_ ? 8 : 32) / (bytes == 8 && (fma_ || !large) ? 2 : 1);
-    const int along_long = fma_ ? (large ? 8 : 4) : 32;
+    const int along_short =
+        (fma_ ? 8 : 32) / (bytes >= 8 && (fma_ || !large || is_complex(problem_.a.type)) ? 2 : 1);
+    const int along_long = !fma_ ? 32 : (large ? 8 : 4) / (bytes == 16 ? 2 : 1);
     Plan plan{.kernel = Kernel::thin,
               .tile_m = rows,
               .tile_n = cols,
@@ -125,19 +129,23 @@ std::vector<Plan> thin_plans(const Facts& facts, const Problem& problem) {
   const std::int64_t short_side = std::min(problem.m, problem.n);
   // A matrix instruction works on 16 lines. Threads keep up with memory on a few, or on 8 of f64.
   const bool fma = !small_has_matrix_unit(facts, problem) ||
-                   short_side <= std::max(bytes_of(problem.a.type), 1) / 4 * 4;
+                   short_side <= std::min(bytes_of(problem.a.type), 8) / 4 * 4;
   const Offers offers(plans, facts, problem, fma);
+  const Offers by_threads(plans, facts, problem, true);
+  const bool threads_compete =
+      short_side == 1 || (is_complex(problem.a.type) && problem.k <= kShallowest);
   if (short_side > kThickest) {
     offers.for_long_sides();
+    if (!fma && threads_compete) by_threads.for_long_sides();
     return plans;
   }
   // Past 16 lines, the other kernels are as fast, unless they would have to pack the large operand.
-  const Lines large = problem.m <= problem.n ? lines_of_b(problem) : lines_of_a(problem);
+  const Lines large = whole_lines(problem, problem.m <= problem.n);
   if (short_side > 16 && std::max(problem.m, problem.n) > 1024 && bytes_of(problem.a.type) <= 2 &&
       problem.k > kShallowest && large.mappable())
     return plans;
   offers.for_short_side();
-  if (!fma && short_side == 1) Offers(plans, facts, problem, true).for_short_side();
+  if (!fma && threads_compete) by_threads.for_short_side();
   return plans;
 }
 

@@ -5,13 +5,14 @@
 namespace wavemm::gpu {
 namespace {
 
-constexpr double kSharedBytesPerCycle = 128, kL2BytesPerCycle = 32;
-constexpr double kMatrixEfficiency = 0.75, kFmaEfficiency = 0.75;
-constexpr double kUnhiddenShare = 0.1;  ///< Of the time spent moving data.
-constexpr double kLoadLatency = 900, kPerStep = 100;
-constexpr double kPerGatheredElement = 0.12;
-constexpr double kPerJob = 1500, kStorePerElement = 0.15;
-constexpr double kStartUs = 2;
+constexpr double kSharedBytesPerCycle = 119, kL2BytesPerCycle = 39.9;
+constexpr double kMatrixEfficiency = 0.88, kF64MatrixEfficiency = 0.995, kFmaEfficiency = 1.18;
+constexpr double kUnhiddenShare = 0.083, kUnhiddenShareBesideFma = 1.16;  ///< Of moving data.
+constexpr double kLoadLatency = 807, kPerStep = 105, kPerBarrier = 26.7;
+constexpr double kPerGatheredElement = 0.239, kPerGatheredPart = 0.319;
+constexpr double kPerJob = 609, kStorePerElement = 0.334;
+constexpr double kLoadPerElementOfC = 0.359, kPerUnalignedElement = 0.4, kWaitForC = 1190;
+constexpr double kStartUs = 1.67;
 
 class TiledEstimate : public Estimate {
  public:
@@ -32,11 +33,19 @@ class TiledEstimate : public Estimate {
   [[nodiscard]] double round_cycles(std::int64_t blocks, double steps, bool cut) const {
     if (blocks == 0) return 0;
     const double jobs = cut && tiling_.streams > 0 ? 2 : 1;
-    const double busy = steps * step_throughput() + jobs * kStorePerElement * tile_elements();
+    const double busy = steps * (step_throughput() + kPerBarrier) + jobs * store_cycles(cut);
     const double step_alone =
         overlapped(step_throughput(), kLoadLatency / std::max(plan_.stages - 1, 1)) + kPerStep;
-    const double alone = busy + steps * (step_alone - step_throughput()) + jobs * kPerJob;
+    const double alone = busy + steps * (step_alone - step_throughput()) +
+                         jobs * (kPerJob + (problem_.reads_c() && !cut ? kWaitForC : 0));
     return overlapped(real(blocks) * busy, alone);
+  }
+
+  [[nodiscard]] double store_cycles(bool cut) const {
+    const double inside = cut ? 0 : rows_inside_ * cols_inside_;
+    const double unaligned = recipe_.d.mappable() ? 0 : kPerUnalignedElement;
+    return kStorePerElement * tile_elements() +
+           inside * (problem_.reads_c() ? kLoadPerElementOfC + 2 * unaligned : unaligned);
   }
 
   [[nodiscard]] double step_throughput() const {
@@ -50,14 +59,18 @@ class TiledEstimate : public Estimate {
     const double inside = (rows_inside_ + cols_inside_) * plan_.tile_k;
     const double shared = (loaded + read_by_waves) * bytes / shared_rate;
     const double l2 = inside * bytes / kL2BytesPerCycle;
+    const double per_gathered =
+        is_complex(problem_.a.type) ? kPerGatheredPart : kPerGatheredElement;
     return overlapped(tile_elements() * plan_.tile_k / multiply_adds_per_cycle(), shared, l2) +
-           kUnhiddenShare * (shared + l2) + (plan_.gather != 0 ? kPerGatheredElement * loaded : 0);
+           (plan_.fma != 0 ? kUnhiddenShareBesideFma : kUnhiddenShare) * (shared + l2) +
+           (plan_.gather != 0 ? per_gathered * loaded : 0);
   }
 
   [[nodiscard]] double multiply_adds_per_cycle() const {
     const Target& target = facts_.target;
-    if (plan_.fma == 0) return kMatrixEfficiency * target.matrix_rate(recipe_.a);
-    return kFmaEfficiency * (recipe_.a == Type::f64 ? target.f64_rate : target.f32_rate);
+    if (plan_.fma != 0) return kFmaEfficiency * target.fma_rate(recipe_.a);
+    return (recipe_.a == Type::f64 ? kF64MatrixEfficiency : kMatrixEfficiency) *
+           target.matrix_rate(recipe_.a);
   }
 };
 

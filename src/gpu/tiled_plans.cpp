@@ -63,10 +63,12 @@ std::vector<TiledShape> fma_shapes(const Target& target, int bytes) {
 }
 
 std::vector<TiledShape> nvidia_shapes(const Target& target, int bytes) {
+  // A larger tile of f64 would spill registers.
+  if (bytes == 8 && target.is_hopper()) return {{64, 64, 32, 2, 2, 3}, {64, 64, 16, 2, 2, 3}};
   if (bytes == 8) return {{64, 64, 16, 2, 2, 3}};
   // Two blocks of the middle tile must fit a unit, to hide each other's start and end.
   return {{128, 256, 64 / bytes, 2, 4, 4},
-          {128, 128, (target.is_hopper() ? 128 : 64) / bytes, 2, 2, 3},
+          {128, 128, target.is_hopper() && bytes == 2 ? 64 : 64 / bytes, 2, 2, 3},
           {64, 64, 128 / bytes, 2, 2, 3}};
 }
 

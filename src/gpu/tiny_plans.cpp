@@ -63,7 +63,7 @@ void offer_by_threads(std::vector<Plan>& plans, const Facts& facts, const Proble
   Plan plan = plan_for(facts, problem, true);
   plan.share_m = std::min(plan.tile_m, 4);
   plan.share_n = std::min(plan.tile_n, 4);
-  if (plan.tile_m < 16 || problem.a.type == Type::f64) {
+  if (plan.tile_m < 16 || bytes_of(problem.a.type) >= 8) {
     const int bytes = (plan.share_m + plan.share_n) * 4 * bytes_of(problem.a.type);
     return offer_light_and_heavy(plans, facts, problem, plan, std::clamp(256 / bytes, 1, 4));
   }
@@ -76,7 +76,7 @@ void offer_by_threads(std::vector<Plan>& plans, const Facts& facts, const Proble
 }
 
 void offer_by_waves(std::vector<Plan>& plans, const Facts& facts, const Problem& problem) {
-  const bool wide_sums = problem.a.type == Type::f64;
+  const bool wide_sums = bytes_of(problem.a.type) >= 8;
   Plan plan = plan_for(facts, problem, false);
   plan.share_m = plan.tile_m % 32 == 0 && !wide_sums ? 32 : 16;
   plan.share_n = plan.tile_n <= 48 ? plan.tile_n : 32;

@@ -31,7 +31,7 @@ Plan plan_of(Span rows, Span cols, int tile_k, int threads) {
 
 /// Threads share k. Where blocks are few, each has more threads, to keep as many loads in flight.
 Plan sharing_k(const Facts& facts, const Problem& problem, Span rows, Span cols) {
-  const int words = problem.a.type == Type::f64 ? 2 : 1;
+  const int words = bytes_of(wide_sum_of(problem.a.type)) / 4;
   const int shares = rows.tile / rows.share * (cols.tile / cols.share);
   int depth = std::min<int>(
       std::bit_floor<unsigned>(kRegistersToRead / words / (rows.share + cols.share)), kMostDepth);
@@ -81,7 +81,7 @@ void offer_unstaged_plans(std::vector<Plan>& plans, const Facts& facts, const Pr
     offer(sharing_k(facts, problem, short_m ? across : many, short_m ? many : across));
   };
   // Neighbouring threads follow the large operand's dense dimension.
-  const bool along_k = (short_m ? lines_of_b(problem) : lines_of_a(problem)).along_k;
+  const bool along_k = whole_lines(problem, short_m).along_k;
   if (outputs * problem.batches <= 2 * facts.multiprocessors)
     offer(sharing_k(facts, problem, {1, 1}, {1, 1}));
   if (along_k) {

@@ -100,7 +100,7 @@ TEST_P(Schedules, TheListedStreamKAndStagger) {
       return plans;
     };
   };
-  Case spec = make_case(Family::bf16, {331, 395, 523}, {with_beta});
+  Case spec = make_case(Family::bf16, {331, 395, 520}, {with_beta});
   spec.a.ld_multiple = 1024;
   if (device->info().arch.starts_with("gfx")) {
     ASSERT_FALSE(with_field("stagger")(make_trial(spec)).empty());

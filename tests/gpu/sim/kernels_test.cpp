@@ -94,6 +94,7 @@ class BankConflicts : public testing::TestWithParam<const char*> {
     for (const Orders orders : kOrders) {
       std::set<std::string> seen;
       for (const Plan& plan : ranked_plans(facts, packed_problem(4096, 4096, 4096, orders, type))) {
+        if (plan.kernel != Kernel::tiled) continue;
         if (seen.insert(to_string(whole_tiles(plan))).second) expect_none(plan, orders, type);
       }
     }

@@ -112,24 +112,24 @@ struct Nvidia {
 
   template <class A, class B, bool kClamp>
   WAVEMM_DEVICE static void multiply(double* sums, const double* a_slots, const double* b_slots) {
-    WAVEMM_UNROLL
-    for (int k = 0; k < 2; ++k) {
-      const double* b = b_slots + k;
-      if constexpr (kSm >= 90) {
-        double* d = sums;
-        const double a[] = {a_slots[k], a_slots[2 + k]};
-        WAVEMM_PTX("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64",
-                   " {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};" : "+d"(d[0]), "+d"(d[1]),
-                   "+d"(d[2]), "+d"(d[3]) : "d"(a[0]), "d"(a[1]), "d"(b[0]));
-      } else {
-        WAVEMM_UNROLL
-        for (int half = 0; half < 4; half += 2) {
-          double* d = sums + half;
-          const double* a = a_slots + half + k;
-          WAVEMM_PTX("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64",
-                     " {%0,%1}, {%2}, {%3}, {%0,%1};" : "+d"(d[0]), "+d"(d[1]) : "d"(a[0]),
-                     "d"(b[0]));
-        }
+    if constexpr (kSm >= 90) {
+      double* d = sums;
+      const double a[] = {a_slots[0], a_slots[2], a_slots[1], a_slots[3]};
+      const double* b = b_slots;
+      WAVEMM_PTX("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64",
+                 " {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" : "+d"(d[0]), "+d"(d[1]),
+                 "+d"(d[2]), "+d"(d[3]) : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]),
+                 "d"(b[1]));
+    } else {
+      WAVEMM_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        const int k = i / 2, half = i % 2 * 2;
+        double* d = sums + half;
+        const double* a = a_slots + half + k;
+        const double* b = b_slots + k;
+        WAVEMM_PTX("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64",
+                   " {%0,%1}, {%2}, {%3}, {%0,%1};" : "+d"(d[0]), "+d"(d[1]) : "d"(a[0]),
+                   "d"(b[0]));
       }
     }
   }
