@@ -71,10 +71,16 @@ struct Tiny : Of<f32> {
   static constexpr int kMatrices = 32, kThreads = 128, kStages = 1;
 };
 
-struct ThinComplex : Of<c64> {
+struct ThinComplex : Of<c32> {
   static constexpr bool kConjugatesA = true, kConjugatesB = false;
   static constexpr int kTileM = 2, kTileN = 8, kTileK = 128, kShareM = 2, kShareN = 2;
   static constexpr int kMatrices = 1, kThreads = 128, kStages = 0;
+};
+
+struct ThinComplexOnUnit : Of<c64> {
+  static constexpr bool kConjugatesA = false, kConjugatesB = true;
+  static constexpr int kTileM = 32, kTileN = 64, kTileK = 16, kShareM = 16, kShareN = 32;
+  static constexpr int kMatrices = 1, kThreads = 128, kStages = 2;
 };
 
 }  // namespace
@@ -88,6 +94,7 @@ WAVEMM_ENTRY(tiled_gathering, Tiled<Gathering>, 1)
 WAVEMM_ENTRY(tiny, Small<Tiny>, 1)
 WAVEMM_ENTRY(thin, Small<Thin>, 1)
 WAVEMM_ENTRY(thin_complex, Small<ThinComplex>, 1)
+WAVEMM_ENTRY(thin_complex_on_unit, Small<ThinComplexOnUnit>, 1)
 WAVEMM_ENTRY(self_check, SelfCheck<Narrow>, 1)
 WAVEMM_ENTRY(pack_bytes, Pack<Bytes>, 1)
 WAVEMM_ENTRY(pack_split, Pack<Split>, 1)

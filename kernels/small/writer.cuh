@@ -183,10 +183,10 @@ class Writer {
           in_c += kBatch * comb.c_hop;
         }
         WAVEMM_UNROLL
-        for (int j = 0; j < kBatch; ++j) {
+        for (const auto& of_c : c) {
           if (left > 0) {
             finished(epilogue, total_in_parts<kCount>(at),
-                     bit_cast<Run<Element, kCount * kParts>>(c[j]))
+                     bit_cast<Run<Element, kCount * kParts>>(of_c))
                 .store(static_cast<Element*>(args_.output.d.data) + in_d);
           }
           left -= comb.hop;

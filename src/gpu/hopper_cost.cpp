@@ -1,4 +1,4 @@
-// Rates that are not the hardware's own were fitted to H100 timings of many plans on 580 random
+// Rates that are not the hardware's own were fitted to H100 timings of many plans on random
 // problems. They are in cycles of one multiprocessor, unless named otherwise. A row is 128 bytes.
 #include "gpu/estimate.hpp"
 #include "gpu/hopper_plans.hpp"

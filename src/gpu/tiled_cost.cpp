@@ -9,7 +9,7 @@ constexpr double kSharedBytesPerCycle = 119, kL2BytesPerCycle = 39.9;
 constexpr double kMatrixEfficiency = 0.88, kF64MatrixEfficiency = 0.995, kFmaEfficiency = 1.18;
 constexpr double kUnhiddenShare = 0.083, kUnhiddenShareBesideFma = 1.16;  ///< Of moving data.
 constexpr double kLoadLatency = 807, kPerStep = 105, kPerBarrier = 26.7;
-constexpr double kPerGatheredElement = 0.239, kPerGatheredPart = 0.319;
+constexpr double kPerGatheredElement = 0.239, kPerGatheredPart = 0.32;
 constexpr double kPerJob = 609, kStorePerElement = 0.334;
 constexpr double kLoadPerElementOfC = 0.359, kPerUnalignedElement = 0.4, kWaitForC = 1190;
 constexpr double kStartUs = 1.67;

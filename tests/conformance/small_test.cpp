@@ -127,17 +127,17 @@ TEST_P(Small, ComplexNumbersInEachKernel) {
       both(packed, with_beta), both(with_c_apart, [](Case& c) { c.c.offset = c.d.offset = 1; }),
       both(with_beta, to_all([](Layout& layout) { layout.step = 2; })),
       to_all([](Layout& layout) { layout.row_sign = layout.batch_sign = -1; })};
-  const std::string staged = " tile_m=16 tile_n=32 tile_k=16 stages=2 threads=128";
+  const std::string tile = " tile_m=16 tile_n=32 tile_k=16 stages=2 threads=128";
   const std::string shares = " share_m=2 share_n=4 fma=1";
+  const std::string staged = tile + shares;
   const std::string unstaged = " tile_m=2 tile_n=8 tile_k=32 threads=64" + shares;
-  const std::string on_unit = " share_m=16 share_n=16";
   const bool has_f64_unit = device->info().arch >= "gfx90a";  // And NVIDIA's, by their names.
+  const std::string on_unit = has_f64_unit ? tile + " share_m=16 share_n=16" : staged;
   for (const auto& [family, conjugate, plan] :
-       {std::tuple{Family::c32, conjugate_a, "kernel=tiny matrices=4 split_k=1" + staged + shares},
-        {Family::c32, as_is, "kernel=thin split_k=1" + staged + shares},
-        {Family::c64, conjugate_b, "kernel=thin split_k=2" + staged + shares},
-        {Family::c64, conjugate_a,
-         "kernel=thin split_k=1" + staged + (has_f64_unit ? on_unit : shares)},
+       {std::tuple{Family::c32, conjugate_a, "kernel=tiny matrices=4 split_k=1" + staged},
+        {Family::c32, as_is, "kernel=thin split_k=1" + staged},
+        {Family::c64, conjugate_b, "kernel=thin split_k=2" + staged},
+        {Family::c64, conjugate_a, "kernel=thin split_k=1" + on_unit},
         {Family::c32, both(conjugate_a, conjugate_b), "kernel=thin split_k=3" + unstaged},
         {Family::c64, as_is, "kernel=thin split_k=1" + unstaged}}) {
     expect_all_right(vary({make_case(family, {19, 35, 77, 3}, {conjugate})}, ways), only(plan));
