@@ -5,15 +5,16 @@ find_package(nlohmann_json 3.9 REQUIRED)
 find_library(WAVEMM_YAML_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
 find_path(WAVEMM_YAML_INCLUDE_DIR yaml-cpp/yaml.h REQUIRED)
 
-# Everything but main() and the optional drivers, so that tests can reach the parts.
-add_library(wavemm_bench STATIC
-  drivers/blas.cpp drivers/driver.cpp drivers/wavemm.cpp
+set(untimed
   input/case.cpp input/command_line.cpp input/initialization.cpp input/names.cpp
   input/random_cases.cpp input/replay.cpp input/settings.cpp input/workload.cpp input/yaml.cpp
   output/console.cpp output/csv.cpp output/json.cpp output/kernel_table.cpp output/summary.cpp
   output/table.cpp
-  timing/timing.cpp
-  compilation.cpp contestant.cpp operands.cpp runner.cpp)
+  compilation.cpp runner.cpp)
+set_source_files_properties(${untimed} main.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+# Everything but main() and the optional drivers, so that tests can reach the parts.
+add_library(wavemm_bench STATIC ${untimed}
+  drivers/blas.cpp drivers/driver.cpp drivers/wavemm.cpp timing/timing.cpp contestant.cpp operands.cpp)
 target_include_directories(wavemm_bench SYSTEM PRIVATE ${WAVEMM_YAML_INCLUDE_DIR})
 target_link_libraries(wavemm_bench
   PUBLIC wavemm wavemm_harness nlohmann_json::nlohmann_json
@@ -52,7 +53,7 @@ wavemm_optional_driver(rocblas rocblas/rocblas.h SOURCES drivers/rocblas.cpp
   PREFIXES ${rocm} DEFINITIONS __HIP_PLATFORM_AMD__)
 wavemm_optional_driver(hipblaslt hipblaslt/hipblaslt.h SOURCES drivers/hipblaslt.cpp
   PREFIXES ${rocm} DEFINITIONS __HIP_PLATFORM_AMD__)
-wavemm_optional_driver(clblast clblast_c.h SOURCES drivers/clblast.cpp drivers/opencl_device.cpp)
+wavemm_optional_driver(clblast clblast_c.h SOURCES drivers/clblast.cpp DEFINITIONS CL_TARGET_OPENCL_VERSION=120)
 # oneDNN has had this header since 3.6.
 wavemm_optional_driver(onednn oneapi/dnnl/dnnl_version_hash.h SOURCES drivers/onednn.cpp
   PREFIXES ${PROJECT_SOURCE_DIR}/build/onednn $ENV{DNNLROOT})
