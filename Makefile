@@ -12,12 +12,12 @@ configure = $(COMPILER) cmake --preset $(1) --log-level=WARNING
 build = $(call configure,$(1)) && cmake --build --preset $(1) -j $(JOBS) $(2)
 ctest = $(FETCHED_NVRTC) $(FETCHED_HIPRTC) ctest --preset $(1) -j $(or $(2),$(JOBS))
 
-VARIANTS = test-asan test-tsan test-clang test-hip-programs
+VARIANTS = test-asan test-tsan test-clang test-hip-programs test-arm
 .PHONY: all run test test-full test-slow test-peers test-card report $(VARIANTS) test-no-toolkit lint setup test-setup clean
 .NOTPARALLEL:
 
 all: setup
-	$(call build,release,--target wavemm wavemm-bench)
+	$(call build,release,--target wavemm wavemm_blas wavemm-bench)
 
 run: all
 	build/wavemm-bench --yaml bench/demo.yaml --verify --table
@@ -30,6 +30,7 @@ test-full: test test-slow test-peers test-no-toolkit $(VARIANTS)
 
 # One at a time, for each may need most of the memory.
 test-slow: test-setup
+	scripts/setup.sh blas-testers
 	$(call build,release)
 	$(call ctest,slow,1)
 
@@ -44,7 +45,7 @@ report: all
 	scripts/setup.sh report
 
 $(VARIANTS): test-%: test-setup
-	$(if $(filter clang hip-programs,$*),scripts/setup.sh $*)
+	$(if $(filter clang hip-programs arm,$*),scripts/setup.sh $*)
 	$(call build,$*)
 	$(call ctest,$*)
 
@@ -68,6 +69,7 @@ setup:
 test-setup: setup
 	@scripts/setup.sh amd
 	@scripts/setup.sh blas
+	@scripts/setup.sh opencl
 	@scripts/setup.sh report
 
 clean:

@@ -7,7 +7,6 @@
 #include <regex>
 
 #include "bench/compilation.hpp"
-#include "bench/drivers/opencl_device.hpp"
 #include "bench/input/command_line.hpp"
 #include "bench/input/random_cases.hpp"
 #include "bench/input/replay.hpp"
@@ -30,18 +29,12 @@ void warn(const std::string& message) {
   std::cerr << "wavemm-bench: " << printable(message) << '\n';
 }
 
-/// wavemm has no OpenCL back end, but the bench has such devices for a peer.
-std::vector<DeviceInfo> devices_of(wavemm_backend backend) {
-  return backend == WAVEMM_BACKEND_OPENCL && opencl_devices != nullptr ? opencl_devices()
-                                                                       : devices(backend);
-}
-
 void print_devices() {
   for (wavemm_backend backend = WAVEMM_BACKEND_CPU; wavemm_backend_name(backend) != nullptr;
        ++backend) {
     try {
       std::vector<std::string> simulated;
-      for (const DeviceInfo& device : devices_of(backend)) {
+      for (const DeviceInfo& device : devices(backend)) {
         if (is_simulated(device)) {
           simulated.push_back(device.arch);
         } else {
@@ -57,7 +50,7 @@ void print_devices() {
 }
 
 DeviceInfo choose_device(wavemm_backend backend, int index) {
-  const std::vector<DeviceInfo> found = devices_of(backend);
+  const std::vector<DeviceInfo> found = devices(backend);
   const wavemm_backend best = found.at(0).backend;
   for (const DeviceInfo& device : found) {
     if (device.backend == best && device.index == index) return device;
@@ -77,8 +70,7 @@ std::unique_ptr<harness::Device> open_device(const CommandLine& line) {
   }
   if (line.arch) return harness::open_simulated_device(*line.arch);
   try {
-    const DeviceInfo info = choose_device(backend, line.device);
-    return backend == WAVEMM_BACKEND_OPENCL ? open_opencl_device(info) : harness::open_device(info);
+    return harness::open_device(choose_device(backend, line.device));
   } catch (const Error& error) {
     throw Error(error.status(), insisting + error.what());
   }

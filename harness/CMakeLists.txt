@@ -1,7 +1,8 @@
 # What the bench and the tests share: inputs, devices, and a reference that is independent of wavemm.
 add_library(wavemm_harness STATIC
-  cpu_device.cpp device.cpp gpu_device.cpp random.cpp reference.cpp sample.cpp tolerance.cpp
-  simulated_device.cpp sums.cpp types.cpp)
-target_link_libraries(wavemm_harness PUBLIC wavemm_private PRIVATE wavemm_drivers wavemm_loader)
+  cpu_device.cpp device.cpp gpu_device.cpp opencl_device.cpp random.cpp reference.cpp sample.cpp
+  simulated_device.cpp sums.cpp tolerance.cpp types.cpp)
+target_link_libraries(wavemm_harness PUBLIC wavemm_private 
+  PRIVATE wavemm_drivers wavemm_loader wavemm_opencl_api)
 # Unoptimised, the reference would take most of a debug build's test time.
 target_compile_options(wavemm_harness PRIVATE -O3)

@@ -13,6 +13,8 @@ std::unique_ptr<Device> open_device(const DeviceInfo& info) {
     case WAVEMM_BACKEND_CUDA:
     case WAVEMM_BACKEND_HIP:
       return open_gpu_device(info);
+    case WAVEMM_BACKEND_OPENCL:
+      return open_opencl_device(info);
     default:
       fail(WAVEMM_UNSUPPORTED, "the harness cannot drive the back end of {}", info.name);
   }

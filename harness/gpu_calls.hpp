@@ -10,8 +10,6 @@ inline constexpr int kCaptureModeGlobal = 0;
 
 // X(name, parameters, CUDA's symbol, HIP's symbol)
 #define WAVEMM_HARNESS_CALLS(X)                                                        \
-  X(free, (void*), cuMemFree_v2, hipFree)                                              \
-  X(allocate_host, (void**, std::size_t, unsigned), cuMemHostAlloc, hipHostMalloc)     \
   X(free_host, (void*), cuMemFreeHost, hipHostFree)                                    \
   X(await_device, (), cuCtxSynchronize, hipDeviceSynchronize)                          \
   X(create_event, (void**, unsigned), cuEventCreate, hipEventCreateWithFlags)          \

@@ -100,13 +100,13 @@ class GpuDevice final : public Device {
   void make_current() const override { calls_.driver.enter(info().index); }
 
   [[nodiscard]] Buffer allocate(std::size_t bytes) const override {
-    return as_buffer(make(calls_, "allocate GPU memory", calls_.free, calls_.driver.allocate,
+    return as_buffer(make(calls_, "allocate GPU memory", calls_.driver.free, calls_.driver.allocate,
                           at_least_one(bytes)));
   }
 
   [[nodiscard]] Buffer allocate_host(std::size_t bytes) const override {
-    return as_buffer(make(calls_, "allocate pinned memory", calls_.free_host, calls_.allocate_host,
-                          at_least_one(bytes), 0U));
+    return as_buffer(make(calls_, "allocate pinned memory", calls_.free_host,
+                          calls_.driver.allocate_host, at_least_one(bytes), 0U));
   }
 
   [[nodiscard]] std::unique_ptr<Stream> make_stream() const override {

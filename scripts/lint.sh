@@ -21,7 +21,7 @@ check() {
   each "${@:2}" || status=1
 }
 
-check clang-format '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh' -- clang-format-22 --dry-run --Werror
+check clang-format '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh' '*.cl' -- clang-format-22 --dry-run --Werror
 check shellcheck '*.sh' .ci/run -- shellcheck
 
 if [[ -n $(each '*.py' -- echo) ]]; then

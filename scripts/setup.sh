@@ -147,6 +147,27 @@ case ${1:-} in
     need libblas3 has_library libblas.so.3
     install_missing
     ;;
+  opencl)
+    need opencl-c-headers has_header CL/cl.h
+    need ocl-icd-libopencl1 has_library libOpenCL.so.1
+    need pocl-opencl-icd compgen -G '/etc/OpenCL/vendors/*.icd'
+    install_missing
+    ;;
+  blas-testers)
+    need libblas-test compgen -G '/usr/lib/*/blas/xblat3d'
+    need liblapack-test compgen -G '/usr/lib/*/lapack/xlintstd'
+    need scalapack-mpi-test compgen -G '/usr/lib/*/scalapack/openmpi-tests/PBLAS/dpb3tst'
+    need libscalapack-openmpi-dev has_library libscalapack-openmpi.so
+    need libopenmpi-dev command -v mpicc
+    need openmpi-bin command -v mpirun
+    install_missing
+    ;;
+  arm)
+    need g++-aarch64-linux-gnu command -v aarch64-linux-gnu-g++
+    need qemu-user command -v qemu-aarch64
+    need googletest test -e /usr/src/googletest
+    install_missing
+    ;;
   clang)
     need clang-22 command -v clang++-22
     install_missing
@@ -170,14 +191,13 @@ case ${1:-} in
     ;;
   peers)
     need libclblast-dev has_header clblast_c.h
-    need pocl-opencl-icd test -e /etc/OpenCL/vendors/pocl.icd
     install_missing
     [[ -e build/onednn/lib/libdnnl.so.3 ]] ||
       micromamba create --quiet --yes --prefix "$PWD/build/onednn" --channel conda-forge onednn=3.13
     ;;
   needs-gcc-12) needs_gcc_12 ;;
   *)
-    echo "usage: $0 build|amd|blas|clang|hip-programs|lint|python-lint|report|peers|needs-gcc-12" >&2
+    echo "usage: $0 build|amd|blas|opencl|blas-testers|arm|clang|hip-programs|lint|python-lint|report|peers|needs-gcc-12" >&2
     exit 2
     ;;
 esac

@@ -1,5 +1,12 @@
-find_package(GTest REQUIRED)
+if(WAVEMM_GOOGLETEST_SOURCE)
+  add_subdirectory(${WAVEMM_GOOGLETEST_SOURCE} googletest EXCLUDE_FROM_ALL)
+else()
+  find_package(GTest REQUIRED)
+endif()
 include(GoogleTest)
+
+# Tests spend longer compiling than running their own code.
+string(REPLACE "-O3" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 # Gives CTest the tests of NAME-tests, with a kernel cache that is not the user's.
 # Takes the arguments of gtest_discover_tests.
@@ -24,6 +31,10 @@ function(wavemm_add_tests name)
   endif()
 endfunction()
 
-foreach(folder api bench conformance core cpu gpu harness samples sim wave)
+set(folders conformance)
+if(NOT CMAKE_CROSSCOMPILING)
+  list(APPEND folders api bench blas core cpu gpu harness opencl samples sim staging wave)
+endif()
+foreach(folder ${folders})
   add_subdirectory(${folder})
 endforeach()

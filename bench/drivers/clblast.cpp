@@ -1,5 +1,3 @@
-#include "bench/drivers/opencl.hpp"
-// After the line above, which chooses OpenCL's version.
 #include <clblast_c.h>
 
 #include <cstring>
@@ -7,6 +5,8 @@
 #include <unordered_map>
 
 #include "bench/drivers/peer.hpp"
+#include "harness/opencl_device.hpp"
+#include "opencl/api.hpp"
 
 namespace wavemm::bench {
 namespace {
@@ -50,10 +50,21 @@ struct Clblast {
 constexpr const char* kThreshold = "XGEMM_MIN_INDIRECT_SIZE";
 constexpr const char* kThresholdOwner = "GemmRoutine";
 
+struct Place {
+  Place(const void* address, std::size_t element_bytes) {
+    const wavemm_opencl_buffer place = harness::opencl_place_of(address);
+    buffer = static_cast<cl_mem>(place.buffer);
+    offset = place.offset / element_bytes;
+  }
+
+  cl_mem buffer;
+  std::size_t offset;
+};
+
 class ClblastDriver final : public Driver {
  public:
   explicit ClblastDriver(const Venue& venue)
-      : device_(dynamic_cast<const OpenclDevice&>(venue.device)),
+      : device_(static_cast<cl_device_id>(opencl::device_ids().at(venue.device.info().index))),
         queue_(static_cast<cl_command_queue>(venue.stream.handle())) {}
 
   [[nodiscard]] std::string name() const override { return "clblast"; }
@@ -96,7 +107,7 @@ class ClblastDriver final : public Driver {
   Thresholds& thresholds_of(CLBlastPrecision precision) {
     if (!thresholds_.contains(precision)) {
       Clblast::Parameters parameters;
-      Clblast::check(api_.retrieve_parameters(device_.id(), kThresholdOwner, precision, parameters),
+      Clblast::check(api_.retrieve_parameters(device_, kThresholdOwner, precision, parameters),
                      "read its tuning");
       thresholds_[precision] = {parameters[kThreshold], parameters[kThreshold]};
     }
@@ -107,7 +118,7 @@ class ClblastDriver final : public Driver {
     if (std::exchange(thresholds_of(precision).current, size) == size) return;
     const char* parameter = kThreshold;
     Clblast::check(
-        api_.override_parameters(device_.id(), kThresholdOwner, precision, 1, &parameter, &size),
+        api_.override_parameters(device_, kThresholdOwner, precision, 1, &parameter, &size),
         "change its tuning");
   }
 
@@ -126,11 +137,7 @@ class ClblastDriver final : public Driver {
                                it.n, it.k, alpha, operands..., &queue_, nullptr),
                        "multiply");
       };
-      const auto place = [&](const void* address) {
-        auto [buffer, bytes] = device_.place_of(address);
-        return OpenclDevice::Place{buffer, bytes / sizeof(Element)};
-      };
-      const OpenclDevice::Place a = place(at.a), b = place(at.b), d = place(at.d);
+      const Place a(at.a, sizeof(Element)), b(at.b, sizeof(Element)), d(at.d, sizeof(Element));
       if (it.batches == 1) {
         return run(single, a.buffer, a.offset, it.a.col_stride, b.buffer, b.offset, it.b.col_stride,
                    beta, d.buffer, d.offset, it.d.col_stride);
@@ -142,7 +149,7 @@ class ClblastDriver final : public Driver {
   }
 
   Clblast api_;
-  const OpenclDevice& device_;
+  cl_device_id device_;
   cl_command_queue queue_;
   std::map<CLBlastPrecision, Thresholds> thresholds_;
 };

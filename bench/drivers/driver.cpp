@@ -21,6 +21,7 @@ const auto kDrivers = std::to_array<Entry>({
     {"clblast", WAVEMM_BACKEND_OPENCL, open_clblast, "clblast_c.h"},
     {"onednn", WAVEMM_BACKEND_CPU, open_onednn, "oneDNN 3.6 or later"},
     {"blas:PATH", WAVEMM_BACKEND_CPU, open_blas},
+    {"cblas:PATH", WAVEMM_BACKEND_CPU, open_cblas},
 });
 
 const Entry& entry_of(const std::string& name) {

@@ -69,6 +69,7 @@ std::unique_ptr<Driver> open_driver(const std::string& name, const harness::Devi
 
 std::unique_ptr<Driver> open_wavemm(const Venue& venue);
 std::unique_ptr<Driver> open_blas(const Venue& venue);
+std::unique_ptr<Driver> open_cblas(const Venue& venue);
 // These are null unless their library's headers were there to build them with.
 [[gnu::weak]] std::unique_ptr<Driver> open_cublas(const Venue& venue);
 [[gnu::weak]] std::unique_ptr<Driver> open_cublaslt(const Venue& venue);

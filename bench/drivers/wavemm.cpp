@@ -4,6 +4,7 @@
 
 #include "bench/arena.hpp"
 #include "core/error.hpp"
+#include "harness/opencl_device.hpp"
 #include "harness/simulated_device.hpp"
 
 namespace wavemm::bench {
@@ -28,7 +29,8 @@ wavemm_problem problem_of(const Request& request) {
 
 std::vector<PlanInfo> list_plans(const wavemm_problem& problem, const wavemm_options& options) {
   std::vector<PlanInfo> found;
-  check(wavemm_list_plans(&problem, &options, detail::append<PlanInfo>, &found));
+  check(wavemm_list_plans(harness::WithBuffers(problem).get(), &options, detail::append<PlanInfo>,
+                          &found));
   return found;
 }
 
@@ -49,16 +51,14 @@ class WavemmDriver final : public Driver {
   }
 
   void call_unprepared(const Request& request) override {
-    const wavemm_problem problem = problem_of(request);
-    const wavemm_options options = options_for(request.plan);
-    check(wavemm_matmul(&problem, &options));
+    multiply(problem_of(request), options_for(request.plan));
   }
 
   [[nodiscard]] std::vector<Solution> prepare(const Request& request) override {
     const PlanInfo chosen = list(request).at(0);
     wavemm_problem problem = problem_of(request);
     const wavemm_options unlimited = options_for(request.plan);
-    check(wavemm_prepare(&problem, &unlimited));
+    check(wavemm_prepare(harness::WithBuffers(problem).get(), &unlimited));
     const std::scoped_lock lock(mutex_);
     workspace_.reserve(chosen.workspace_bytes);
 
@@ -68,13 +68,17 @@ class WavemmDriver final : public Driver {
       problem.b.data = at.b;
       problem.c.data = at.c;
       problem.d.data = at.d;
-      const wavemm_options options = options_for(plan, bytes);
-      check(wavemm_matmul(&problem, &options));
+      multiply(problem, options_for(plan, bytes));
     };
     return {{chosen.text, call}};
   }
 
  private:
+  static void multiply(const wavemm_problem& problem, const wavemm_options& options) {
+    if (options.backend != WAVEMM_BACKEND_OPENCL) return check(wavemm_matmul(&problem, &options));
+    check(wavemm_matmul(harness::WithBuffers(problem).get(), &options));
+  }
+
   [[nodiscard]] wavemm_options options_for(const std::optional<std::string>& plan,
                                            std::size_t workspace_bytes = 0) const {
     return {.size = sizeof(wavemm_options),
@@ -99,7 +103,6 @@ class WavemmDriver final : public Driver {
 }  // namespace
 
 std::unique_ptr<Driver> open_wavemm(const Venue& venue) {
-  devices(venue.device.info().backend);  // Says so if wavemm has no such back end.
   return std::make_unique<WavemmDriver>(venue.device, venue.stream);
 }
 

@@ -74,8 +74,15 @@ enum {
   WAVEMM_CONJUGATE = 1, /**< For A and B: take the complex conjugate. Real types ignore it. */
   /** `data` holds the address of each matrix, in memory that the device reads, and `batch_stride`
    * is 0. wavemm cannot check those addresses. */
-  WAVEMM_POINTER_ARRAY = 2
+  WAVEMM_POINTER_ARRAY = 2,
+  WAVEMM_OPENCL_BUFFER = 4 /**< `data` points to a wavemm_opencl_buffer. */
 };
+
+/** Where a matrix lies in OpenCL's memory. Only needed until the call returns. */
+typedef struct wavemm_opencl_buffer {
+  void* buffer;  /**< A cl_mem. */
+  size_t offset; /**< Of element (0, 0), in bytes. */
+} wavemm_opencl_buffer;
 
 /** A batch of matrices. Element (i, j) of matrix b is
  * `data[i * row_stride + j * col_stride + b * batch_stride]`. Strides count elements, and may be
@@ -83,7 +90,7 @@ enum {
 typedef struct wavemm_matrix {
   const void* data;
   wavemm_type type;
-  uint32_t flags; /**< Any of WAVEMM_CONJUGATE and WAVEMM_POINTER_ARRAY. */
+  uint32_t flags; /**< Any of the flags above. */
   int64_t rows, cols;
   int64_t batches; /**< An input with 1 serves every matrix of D. */
   int64_t row_stride, col_stride, batch_stride;
@@ -118,7 +125,8 @@ typedef struct wavemm_problem {
 typedef struct wavemm_options {
   size_t size;
   wavemm_backend backend;
-  /** A cudaStream_t or hipStream_t. GPU calls are queued on it; CPU calls finish before return. */
+  /** A cudaStream_t, hipStream_t or cl_command_queue. Calls on a device's memory are queued on it;
+   * those on the host's finish before they return. */
   void* stream;
   /** GPU scratch memory. If set, the call allocates none and picks a plan that fits. */
   void* workspace;
@@ -127,6 +135,7 @@ typedef struct wavemm_options {
   /** A GPU architecture, such as "gfx1100", "gfx1201:wave64", "gfx942:xnack-" or "sm_80": what
    * wavemm_compile() compiles for and WAVEMM_BACKEND_SIM simulates. A real device must be one. */
   const char* arch;
+  int32_t device; /**< For WAVEMM_BACKEND_OPENCL with no stream: a wavemm_device_info::index. */
 } wavemm_options;
 
 /** One way to run a problem. */
@@ -149,10 +158,11 @@ typedef struct wavemm_kernel_info {
   int32_t shared_bytes;      /**< For each block: static, and the most that a launch adds. */
 } wavemm_kernel_info;
 
-/** Ways in which a GPU's matrix units depart from IEEE arithmetic, with f16 and bf16 inputs. */
+/** Ways in which a device's matrix units depart from IEEE arithmetic, with f16 and bf16 inputs. */
 enum {
   WAVEMM_FLUSHES_SUBNORMALS = 1, /**< Subnormal inputs and sums count as zero. */
-  WAVEMM_INEXACT_SUMS = 2 /**< Even a sum that needs no rounding may be off in its last bits. */
+  WAVEMM_INEXACT_SUMS = 2, /**< Even a sum that needs no rounding may be off in its last bits. */
+  WAVEMM_FLUSHES_BF16_SUBNORMALS = 4 /**< With bf16, subnormal inputs and sums may count as zero. */
 };
 
 typedef struct wavemm_device_info {
@@ -166,7 +176,7 @@ typedef struct wavemm_device_info {
   /** If not 0, the matrix units add 16-bit products this many at a time and cut each partial sum
    * short instead of rounding it to nearest. */
   int32_t truncating_sum_step;
-  uint32_t departures; /**< Any of WAVEMM_FLUSHES_SUBNORMALS and WAVEMM_INEXACT_SUMS. */
+  uint32_t departures; /**< WAVEMM_FLUSHES_SUBNORMALS and the like. */
 } wavemm_device_info;
 
 /** Runs a problem. `options` may be NULL. */
@@ -209,7 +219,8 @@ WAVEMM_API wavemm_status wavemm_list_plans(const wavemm_problem* problem,
                                            void* user);
 
 /** Calls `visit` with each device of a back end, or fails and says why there is none.
- * WAVEMM_BACKEND_AUTO lists all usable devices, GPUs first. The info is valid during the visit. */
+ * WAVEMM_BACKEND_AUTO lists those that it may choose: CUDA's and HIP's, then the CPU. The info is
+ * valid during the visit. */
 WAVEMM_API wavemm_status wavemm_list_devices(wavemm_backend backend,
                                              void (*visit)(const wavemm_device_info*, void* user),
                                              void* user);

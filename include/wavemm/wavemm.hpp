@@ -132,6 +132,13 @@ struct View {
     return {array, rows, cols, row_stride, col_stride, count, 0, flags | WAVEMM_POINTER_ARRAY};
   }
 
+  /// This matrix at `place`, which must outlive the call. See WAVEMM_OPENCL_BUFFER.
+  [[nodiscard]] View in(const wavemm_opencl_buffer& place) const {
+    auto* address = static_cast<T*>(const_cast<void*>(static_cast<const void*>(&place)));
+    return {address,    rows,    cols,         row_stride,
+            col_stride, batches, batch_stride, flags | WAVEMM_OPENCL_BUFFER};
+  }
+
   operator wavemm_matrix() const {
     constexpr wavemm_type type = type_of<std::remove_const_t<T>>;
     return {data, type, flags, rows, cols, batches, row_stride, col_stride, batch_stride};
@@ -167,6 +174,7 @@ struct Options {
   wavemm_math math = WAVEMM_MATH_DEFAULT;
   double alpha_imag = 0;
   double beta_imag = 0;
+  int device = 0;
 };
 
 /// See wavemm_plan_info.
@@ -240,7 +248,7 @@ struct Arguments {
                 o.alpha_imag,
                 o.beta_imag},
         options{sizeof(wavemm_options), o.backend, o.stream, o.workspace,
-                o.workspace_bytes,      o.plan,    o.arch} {}
+                o.workspace_bytes,      o.plan,    o.arch,   o.device} {}
 
   wavemm_problem problem;
   wavemm_options options;

@@ -8,6 +8,7 @@
 #include "gpu/drivers/cards.hpp"
 #include "gpu/kernel_code.hpp"
 #include "gpu/sim/device.hpp"
+#include "opencl/device.hpp"
 
 namespace wavemm {
 namespace {
@@ -15,13 +16,23 @@ namespace {
 /// In the order of wavemm_backend's values.
 constexpr std::array kBackendNames{"auto", "cpu", "cuda", "hip", "opencl", "sim"};
 
-[[noreturn]] void fail_absent(wavemm_backend backend) {
-  const char* name = backend_name(backend);
-  if (name == nullptr) {
+void check_backend(wavemm_backend backend) {
+  if (backend_name(backend) == nullptr) {
     fail(WAVEMM_INVALID_ARGUMENT, "backend is {}, which is not a wavemm_backend", backend);
   }
-  fail(WAVEMM_UNAVAILABLE, "this release of wavemm has no {} back end; use cpu, cuda, hip or sim",
-       name);
+}
+
+Device& opencl_device_for(const Problem& problem, const wavemm_options& options) {
+  if (options.backend != WAVEMM_BACKEND_AUTO && options.backend != WAVEMM_BACKEND_OPENCL) {
+    fail(WAVEMM_INVALID_ARGUMENT, "d is in an OpenCL buffer, but backend is {}",
+         backend_name(options.backend));
+  }
+  if (options.arch != nullptr) {
+    fail(WAVEMM_INVALID_ARGUMENT, "arch is {}, but the product runs on OpenCL", options.arch);
+  }
+  // The host copies what is in no buffer.
+  if (!problem.d.buffer) gpu::card_for(problem, WAVEMM_BACKEND_CPU);
+  return opencl::device_for(problem, options.stream, options.device);
 }
 
 /// A feature that `arch` leaves out, such as :xnack-, may have either setting.
@@ -45,12 +56,16 @@ const char* backend_name(wavemm_backend backend) {
 
 Device& device_for(const Problem& problem, const wavemm_options& options) {
   const wavemm_backend backend = options.backend;
-  const bool simulated = backend == WAVEMM_BACKEND_SIM;
-  if (!simulated && (backend < WAVEMM_BACKEND_AUTO || backend > WAVEMM_BACKEND_HIP)) {
-    fail_absent(backend);
+  check_backend(backend);
+  if (backend == WAVEMM_BACKEND_OPENCL || problem.d.buffer) {
+    return opencl_device_for(problem, options);
+  }
+  if (options.device != 0) {
+    fail(WAVEMM_INVALID_ARGUMENT, "device is {}, but only OpenCL takes one: D decides the rest",
+         options.device);
   }
   gpu::GpuDevice* card = gpu::card_for(problem, backend);
-  if (simulated) return gpu::SimDevice::of(options.arch);
+  if (backend == WAVEMM_BACKEND_SIM) return gpu::SimDevice::of(options.arch);
   if (options.arch != nullptr) check_arch(card, options.arch);
   return card != nullptr ? *card : cpu::device();
 }
@@ -61,7 +76,8 @@ std::vector<DeviceInfo> list_devices(wavemm_backend backend) {
   }
   if (backend == WAVEMM_BACKEND_CPU) return {cpu::device().info()};
   if (backend == WAVEMM_BACKEND_SIM) return gpu::SimDevice::list();
-  if (backend != WAVEMM_BACKEND_AUTO) fail_absent(backend);
+  if (backend == WAVEMM_BACKEND_OPENCL) return opencl::list_devices();
+  check_backend(backend);
   std::vector<DeviceInfo> found;
   for (const wavemm_backend vendor : {WAVEMM_BACKEND_CUDA, WAVEMM_BACKEND_HIP}) {
     try {

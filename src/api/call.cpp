@@ -8,7 +8,10 @@
 namespace wavemm {
 
 Call::Call(const wavemm_problem& problem, const wavemm_options& options, Device* device)
-    : as_given_(checked(problem)),
+    : Call(checked(problem), options, device) {}
+
+Call::Call(const Problem& problem, const wavemm_options& options, Device* device)
+    : as_given_(problem),
       problem_(normalised(as_given_)),
       options_(options),
       device_(problem_.empty()    ? nullptr

@@ -11,6 +11,8 @@ class Call {
  public:
   /// The device is by default the one that the options and operands lead to.
   Call(const wavemm_problem& problem, const wavemm_options& options, Device* device = nullptr);
+  /// For a problem that needs no check.
+  Call(const Problem& problem, const wavemm_options& options, Device* device);
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
 

@@ -19,7 +19,8 @@ bool alike(const Operand& x, const Operand& y) {
       reinterpret_cast<std::uintptr_t>(x.data) ^ reinterpret_cast<std::uintptr_t>(y.data);
   return x.type == y.type && x.row_stride == y.row_stride && x.col_stride == y.col_stride &&
          x.batch_stride == y.batch_stride && (x.data == nullptr) == (y.data == nullptr) &&
-         x.conjugate == y.conjugate && x.indirect == y.indirect && differing_bits % 16 == 0;
+         x.conjugate == y.conjugate && x.indirect == y.indirect && x.buffer == y.buffer &&
+         differing_bits % 16 == 0;
 }
 
 bool alike(const Problem& x, const Problem& y) {

@@ -24,8 +24,14 @@ bool is_type(wavemm_type type) { return type >= 1 && type <= WAVEMM_C64; }
 
 bool is_indirect(const wavemm_matrix& matrix) { return (matrix.flags & WAVEMM_POINTER_ARRAY) != 0; }
 
+/// Null unless the matrix is in one.
+const wavemm_opencl_buffer* buffer_of(const wavemm_matrix& matrix) {
+  const bool is_in_one = (matrix.flags & WAVEMM_OPENCL_BUFFER) != 0;
+  return is_in_one ? static_cast<const wavemm_opencl_buffer*>(matrix.data) : nullptr;
+}
+
 void check_flags(const wavemm_matrix& matrix, char name) {
-  if (matrix.flags > (WAVEMM_CONJUGATE | WAVEMM_POINTER_ARRAY)) {
+  if (matrix.flags > (WAVEMM_CONJUGATE | WAVEMM_POINTER_ARRAY | WAVEMM_OPENCL_BUFFER)) {
     reject("{}.flags is {}, which has a bit that is no flag", name, matrix.flags);
   }
   if ((matrix.flags & WAVEMM_CONJUGATE) != 0 && name != 'a' && name != 'b') {
@@ -134,8 +140,13 @@ void check_leading_dimension(const wavemm_matrix& matrix, char name) {
 Footprint footprint_of(const wavemm_matrix& matrix, char name) {
   const Type type = type_of_matrix(matrix);
   const int size = bits_of(type) / 4;
-  const auto address = reinterpret_cast<std::intptr_t>(matrix.data);
+  auto address = reinterpret_cast<std::intptr_t>(matrix.data);
   if (address == 0) reject("{}.data is null", name);
+  if (const wavemm_opencl_buffer* place = buffer_of(matrix)) {
+    if (place->buffer == nullptr) reject("{}.data has a null buffer", name);
+    if (place->offset > kMaxBytes) reject("{}.data has an offset past 2^56 bytes", name);
+    address = static_cast<std::intptr_t>(place->offset);
+  }
   const int alignment = is_indirect(matrix) ? sizeof(void*) : bytes_of(real_type_of(type));
   if (alignment > 1 && (address & (alignment - 1)) != 0) {
     reject("{}.data is not aligned to its {}-byte elements", name, alignment);
@@ -163,7 +174,8 @@ Footprint footprint_of(const wavemm_matrix& matrix, char name) {
 Operand operand_of(const wavemm_matrix& matrix) {
   const Type type = type_of_matrix(matrix);
   const bool indirect = is_indirect(matrix);
-  return {.data = const_cast<void*>(matrix.data),
+  const wavemm_opencl_buffer* place = buffer_of(matrix);
+  return {.data = place != nullptr ? place->buffer : const_cast<void*>(matrix.data),
           .type = type,
           .row_stride = matrix.rows == 1 ? 0 : matrix.row_stride,
           .col_stride = matrix.cols == 1 ? 0 : matrix.col_stride,
@@ -171,7 +183,10 @@ Operand operand_of(const wavemm_matrix& matrix) {
                           : indirect          ? 1
                                               : matrix.batch_stride,
           .conjugate = (matrix.flags & WAVEMM_CONJUGATE) != 0 && is_complex(type),
-          .indirect = indirect};
+          .indirect = indirect,
+          .buffer = place != nullptr,
+          .offset =
+              place != nullptr ? static_cast<std::int64_t>(place->offset) * 8 / bits_of(type) : 0};
 }
 
 /// The elements that a call writes.
@@ -184,12 +199,16 @@ class Written {
     }
   }
 
-  [[nodiscard]] Operand apart(const wavemm_matrix& input, char name) const {
+  void check_apart(const wavemm_matrix& input, char name) const {
     const Footprint read = footprint_of(input, name);
+    const wavemm_opencl_buffer *of_d = buffer_of(d_), *of_input = buffer_of(input);
+    if ((of_d == nullptr) != (of_input == nullptr)) {
+      reject("only one of d and {} has the flag WAVEMM_OPENCL_BUFFER", name);
+    }
+    if (of_d != nullptr && of_d->buffer != of_input->buffer) return;
     const bool overlap = is_indirect(d_) || is_indirect(input) ? d_.data == input.data
                                                                : provably_overlap(footprint_, read);
     if (overlap) reject("d shares elements with {}", name);
-    return operand_of(input);
   }
 
  private:
@@ -223,31 +242,65 @@ Problem checked(const wavemm_problem& arguments) {
   check_scalar("alpha", alpha, alpha_imag, output);
   check_scalar("beta", beta, beta_imag, output);
 
-  const std::int64_t k = alpha == 0 && alpha_imag == 0 ? 0 : a.cols;
-  Problem problem{.m = d.rows,
-                  .n = d.cols,
-                  .k = k,
-                  .batches = d.batches,
-                  .a = {.type = input},
-                  .b = {.type = type_of_matrix(b)},
-                  .c = {.type = output},
-                  .d = {.type = output},
-                  .alpha = k == 0 ? 0 : alpha,
-                  .beta = beta,
-                  .alpha_imag = k == 0 ? 0 : alpha_imag,
-                  .beta_imag = beta_imag,
-                  .narrow_sums = permits_narrow_sums(sum_type, input),
-                  .math = math_for(math, input)};
+  const Problem problem = unchecked(arguments);
   if (problem.empty()) return problem;
 
   const Written written(d);
-  problem.d = operand_of(d);
-  if (k > 0) {
-    problem.a = written.apart(a, 'a');
-    problem.b = written.apart(b, 'b');
+  if (problem.k > 0) {
+    written.check_apart(a, 'a');
+    written.check_apart(b, 'b');
   }
-  if (reads_c) problem.c = operand_of(c) == problem.d ? problem.d : written.apart(c, 'c');
+  if (reads_c && problem.c != problem.d) written.check_apart(c, 'c');
   return problem;
+}
+
+Problem unchecked(const wavemm_problem& arguments) {
+  const auto& [size, a, b, c, d, alpha, beta, sum_type, math, alpha_imag, beta_imag] = arguments;
+  const std::int64_t k = alpha == 0 && alpha_imag == 0 ? 0 : a.cols;
+  const bool writes = d.rows != 0 && d.cols != 0 && d.batches != 0;
+  const auto operand_if = [&](bool is_used, const wavemm_matrix& matrix, wavemm_type type) {
+    return is_used && writes ? operand_of(matrix) : Operand{.type = static_cast<Type>(type)};
+  };
+  return {.m = d.rows,
+          .n = d.cols,
+          .k = k,
+          .batches = d.batches,
+          .a = operand_if(k > 0, a, a.type),
+          .b = operand_if(k > 0, b, b.type),
+          .c = operand_if(beta != 0 || beta_imag != 0, c, d.type),
+          .d = operand_if(true, d, d.type),
+          .alpha = k == 0 ? 0 : alpha,
+          .beta = beta,
+          .alpha_imag = k == 0 ? 0 : alpha_imag,
+          .beta_imag = beta_imag,
+          .narrow_sums = permits_narrow_sums(sum_type, type_of_matrix(a)),
+          .math = math_for(math, type_of_matrix(a))};
+}
+
+Operand Operand::from(std::int64_t batch, std::int64_t row, std::int64_t col) const {
+  Operand moved = *this;
+  if (data == nullptr) return moved;
+  moved.offset += row * row_stride + col * col_stride;
+  if (indirect) {
+    moved.data = static_cast<void**>(data) + batch * batch_stride;
+    return moved;
+  }
+  const std::int64_t bits = (moved.offset + batch * batch_stride) * bits_of(type);
+  moved.data = static_cast<char*>(data) + (bits >> 3);
+  moved.offset = (bits & 7) / 4;
+  return moved;
+}
+
+Problem part_of(const Problem& problem, const Part& part) {
+  Problem p = problem;
+  p.m = part.rows;
+  p.n = part.cols;
+  p.batches = part.batches;
+  p.a = p.a.from(part.batch, part.row, 0);
+  p.b = p.b.from(part.batch, 0, part.col);
+  p.c = p.c.from(part.batch, part.row, part.col);
+  p.d = p.d.from(part.batch, part.row, part.col);
+  return p;
 }
 
 wavemm_matrix packed_layout(const wavemm_matrix& operand, wavemm_side side) {
@@ -257,6 +310,9 @@ wavemm_matrix packed_layout(const wavemm_matrix& operand, wavemm_side side) {
   const bool is_a = side == WAVEMM_SIDE_A;
   check_fields(operand, is_a ? 'a' : 'b');
   const Type given = type_of_matrix(operand);
+  if ((operand.flags & WAVEMM_OPENCL_BUFFER) != 0) {
+    fail(WAVEMM_UNSUPPORTED, "an OpenCL buffer cannot be packed, and would gain nothing");
+  }
   if (given == Type::i32) fail(WAVEMM_UNSUPPORTED, "the type is i32, which is only for c and d");
   const Type type = given == Type::i4 ? Type::i8 : given;
   const std::int64_t lines = is_a ? operand.rows : operand.cols;
@@ -293,7 +349,8 @@ Problem checked_copy(const wavemm_matrix& operand, wavemm_side side, const wavem
   if (packed.data == nullptr || reinterpret_cast<std::uintptr_t>(packed.data) % 16 != 0) {
     reject("memory is {}, but must be an address aligned to 16 bytes", packed.data);
   }
-  const Operand source = Written(whole).apart(operand, is_a ? 'a' : 'b');
+  Written(whole).check_apart(operand, is_a ? 'a' : 'b');
+  const Operand source = operand_of(operand);
   copy.a = is_a ? source : source.transposed();
   copy.b.type = source.type;
   copy.d = {const_cast<void*>(whole.data), type_of_matrix(whole), stride, 1, whole.batch_stride};

@@ -14,12 +14,16 @@ struct Operand {
   std::int64_t row_stride = 0, col_stride = 0, batch_stride = 0;
   bool conjugate = false;  ///< Only for complex A and B.
   bool indirect = false;   ///< `data` holds the matrices' addresses, which batch_stride counts.
-  /// Of the first element. Only a back end sets this, for a part that no address could stand for.
+  bool buffer = false;     ///< `data` is a cl_mem.
+  /// Of the first element: in a buffer, or of a part that no address could stand for.
   std::int64_t offset = 0;
 
   [[nodiscard]] Operand transposed() const {
-    return {data, type, col_stride, row_stride, batch_stride, conjugate, indirect, offset};
+    return {data, type, col_stride, row_stride, batch_stride, conjugate, indirect, buffer, offset};
   }
+  /// From that element on. Not for a buffer.
+  [[nodiscard]] Operand from(std::int64_t batch, std::int64_t row, std::int64_t col) const;
+
   bool operator==(const Operand&) const = default;
 };
 
@@ -68,8 +72,20 @@ struct Problem {
   bool operator==(const Problem&) const = default;
 };
 
+/// A box in a batch of matrices.
+struct Part {
+  std::int64_t batch = 0, row = 0, col = 0;
+  std::int64_t batches = 0, rows = 0, cols = 0;
+};
+
+/// The work for a part of D. The strides stay, even along a dimension of size 1.
+Problem part_of(const Problem& problem, const Part& part);
+
 /// Checks the caller's arguments. Throws an Error that names the one at fault.
 Problem checked(const wavemm_problem& arguments);
+
+/// The same for arguments that are known to be valid.
+Problem unchecked(const wavemm_problem& arguments);
 
 /// Checks an operand of wavemm_pack(), but not its data. Returns its copy's description, less data.
 wavemm_matrix packed_layout(const wavemm_matrix& operand, wavemm_side side);

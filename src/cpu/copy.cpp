@@ -2,29 +2,58 @@
 
 #include <cstring>
 
+#include "cpu/planner.hpp"
+#include "cpu/pool.hpp"
 #include "wavemm/wave/types.hpp"
 
 namespace wavemm::cpu {
+namespace {
 
-void copy_operand(const Problem& copy) {
-  const Operand& from = copy.a;
-  const int bytes = bytes_of(copy.d.type);
-  auto* target = static_cast<unsigned char*>(copy.d.data);
-  std::memset(target, 0, copy.batches * copy.m * copy.n * bytes);
-  for (std::int64_t line = 0; line < copy.batches * copy.m; ++line, target += copy.n * bytes) {
-    const std::int64_t to_batch = line / copy.m * from.batch_stride;
+/// A task is one line of the copy.
+class Lines final : public Job {
+ public:
+  explicit Lines(const Problem& copy) : copy_(copy), bytes_(bytes_of(copy.d.type)) {
+    tasks = copy.batches * copy.m;
+  }
+
+  void run(Index first, Index last, std::byte* /*scratch*/) const noexcept override {
+    for (Index line = first; line < last; ++line) {
+      auto* target = static_cast<unsigned char*>(copy_.d.data) + line * copy_.n * bytes_;
+      if (copy_.k > 0) copy(line / copy_.m, line % copy_.m, target);
+      std::memset(target + copy_.k * bytes_, 0, (copy_.n - copy_.k) * bytes_);
+    }
+  }
+
+ private:
+  void copy(Index batch, Index row, unsigned char* target) const {
+    const Operand& from = copy_.a;
+    const Index to_batch = batch * from.batch_stride;
     const auto* source = static_cast<const unsigned char*>(
         from.indirect ? static_cast<void* const*>(from.data)[to_batch] : from.data);
-    const std::int64_t first = (from.indirect ? 0 : to_batch) + line % copy.m * from.row_stride;
-    for (std::int64_t k = 0; k < copy.k; ++k) {
-      const std::int64_t at = first + k * from.col_stride;
-      if (from.type == Type::i4) {
-        target[k] = wave::detail::get<wave::i4>(source, at);
-      } else {
-        std::memcpy(target + k * bytes, source + at * bytes, bytes);
+    const Index first = (from.indirect ? 0 : to_batch) + row * from.row_stride;
+    if (from.type == Type::i4) {
+      for (Index k = 0; k < copy_.k; ++k) {
+        target[k] = wave::detail::get<wave::i4>(source, first + k * from.col_stride);
+      }
+    } else if (from.col_stride == 1) {
+      std::memcpy(target, source + first * bytes_, copy_.k * bytes_);
+    } else {
+      for (Index k = 0; k < copy_.k; ++k) {
+        std::memcpy(target + k * bytes_, source + (first + k * from.col_stride) * bytes_, bytes_);
       }
     }
   }
+
+  const Problem& copy_;
+  Index bytes_;
+};
+
+}  // namespace
+
+void copy_operand(const Machine& machine, const Problem& copy) {
+  const Lines lines(copy);
+  const int threads = threads_to_move(machine, lines.tasks * copy.n * bytes_of(copy.d.type));
+  Pool::shared(machine.threads).run(lines, threads, nullptr);
 }
 
 }  // namespace wavemm::cpu

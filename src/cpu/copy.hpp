@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/problem.hpp"
+#include "cpu/machine.hpp"
 
 namespace wavemm::cpu {
 
 /// See checked_copy().
-void copy_operand(const Problem& copy);
+void copy_operand(const Machine& machine, const Problem& copy);
 
 }  // namespace wavemm::cpu

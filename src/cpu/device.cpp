@@ -13,12 +13,13 @@ namespace {
 
 class CpuDevice final : public Device {
  public:
-  CpuDevice() : machine_(detect_machine()) {
+  explicit CpuDevice(const Machine& machine) : machine_(machine) {
     info_.backend = WAVEMM_BACKEND_CPU;
     info_.name = processor_name();
     info_.arch = machine_.isa.name;
     info_.memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
     info_.units = machine_.threads;
+    if (machine_.isa.bf16_dots != nullptr) info_.departures = WAVEMM_FLUSHES_BF16_SUBNORMALS;
   }
 
   [[nodiscard]] std::vector<Plan> plans(const Problem& problem) const override {
@@ -41,7 +42,7 @@ class CpuDevice final : public Device {
     multiply(machine_, problem, plan);
   }
 
-  void copy(const Problem& copy, void* /*stream*/) override { copy_operand(copy); }
+  void copy(const Problem& copy, void* /*stream*/) override { copy_operand(machine_, copy); }
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
 
@@ -52,9 +53,18 @@ class CpuDevice final : public Device {
 
 }  // namespace
 
+std::unique_ptr<Device> make_device(const Machine& machine) {
+  return std::make_unique<CpuDevice>(machine);
+}
+
+const Machine& machine() {
+  static constinit std::atomic<Machine*> instance{nullptr};
+  return create_once(instance, [] { return std::make_unique<Machine>(detect_machine()); });
+}
+
 Device& device() {
-  static constinit std::atomic<CpuDevice*> instance{nullptr};
-  return create_once(instance, [] { return std::make_unique<CpuDevice>(); });
+  static constinit std::atomic<Device*> instance{nullptr};
+  return create_once(instance, [] { return make_device(machine()); });
 }
 
 }  // namespace wavemm::cpu

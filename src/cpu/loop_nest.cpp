@@ -69,6 +69,10 @@ Multiply multiplier(const Routines& routines, Reading b) {
   return b == Reading::rows ? routines.multiply_rows : routines.multiply_columns;
 }
 
+Factors factors_of(const Problem& p) {
+  return {p.a.type != Type::u8, p.b.type != Type::u8, p.a.conjugate, p.b.conjugate};
+}
+
 /// A whole product, read and written in place.
 Block whole(const Machine& machine, const Problem& p, Index batch) {
   const Index elements = (p.m + p.n) * p.k + p.m * p.n;
@@ -82,7 +86,8 @@ Block whole(const Machine& machine, const Problem& p, Index batch) {
           p.alpha,
           p.beta,
           0,
-          elements > machine.l2_bytes / static_cast<Index>(sizeof(float))};
+          elements > machine.l2_bytes / static_cast<Index>(sizeof(float)),
+          factors_of(p)};
 }
 
 /// Products that are one block each and need no scratch, for which the loops would cost more than
@@ -114,8 +119,8 @@ class Products final : public Job {
   Products(const Machine& machine, const Problem& problem, const Plan& plan)
       : machine_(machine),
         p_(problem),
-        routines_(machine.isa[problem.a.type]),
-        pack_b_(machine.isa[problem.b.type].pack),
+        routines_(machine.isa.for_product(problem.a.type, plan.kernel)),
+        pack_b_(machine.isa.for_product(problem.b.type, plan.kernel).pack),
         finish_(machine.isa[problem.d.type].finish),
         route_(problem, plan, routines_),
         multiply_(multiplier(routines_, route_.b)),
@@ -165,7 +170,8 @@ class Products final : public Job {
     const Index first_k = task.part * part_k_;
     const Index end_k = std::min(first_k + part_k_, p_.k);
     const Index end_row = std::min(task.row + route_.tile_m, p_.m);
-    const Index strip = route_.packs_a || route_.buffers_sums ? kStripRows : route_.tile_m;
+    const Index strip =
+        route_.packs_a || route_.buffers_sums ? routines_.strip_rows : route_.tile_m;
     Block block = whole(machine_, p_, task.batch);
     block.n = std::min(route_.tile_n, p_.n - task.col);
     for (Index depth = first_k; depth < end_k; depth += block.k) {
@@ -174,6 +180,8 @@ class Products final : public Job {
       for (Index row = task.row; row < end_row; row += block.m) {
         block.m = std::min(strip, end_row - row);
         read_a(block, task.batch, row, depth, scratch);
+        block.next_a = runs_of_a(task.batch, row + strip, std::min(strip, end_row - row - strip),
+                                 depth, block.k);
         aim(block, task, row, depth == first_k, scratch);
         multiply_(block);
         if (route_.buffers_sums && depth + block.k == end_k) {
@@ -186,7 +194,7 @@ class Products final : public Job {
   void read_b(Block& block, Index batch, Index depth, Index col, std::byte* scratch) const {
     block.b = corner(p_.b, batch, depth, col);
     if (route_.b != Reading::packed) return;
-    block.b_panel_stride = packed_rows(p_, block.k) * route_.panel_cols;
+    block.b_panel_stride = packed_rows(p_, routines_, block.k) * route_.panel_cols;
     pack_b_({.rows = block.k,
              .cols = block.n,
              .from = block.b,
@@ -194,9 +202,10 @@ class Products final : public Job {
              .panel_cols = route_.panel_cols,
              .panel_stride = block.b_panel_stride,
              .skipped = skipped(p_.b, batch, depth, col),
+             .bits = bits_of(p_.b.type),
              .is_b = true,
-             .conjugates_a = p_.a.conjugate,
-             .conjugates_b = p_.b.conjugate});
+             .groups_neighbours = has_native_groups(p_, routines_),
+             .factors = block.factors});
     block.b = {scratch, route_.panel_cols, 1};
   }
 
@@ -208,8 +217,19 @@ class Products final : public Job {
                     .from = block.a,
                     .to = scratch + route_.a_offset,
                     .panel_cols = route_.a_stride,
-                    .skipped = skipped(p_.a, batch, row, depth)});
-    block.a = {scratch + route_.a_offset, route_.a_stride, 1};
+                    .skipped = skipped(p_.a, batch, row, depth),
+                    .bits = bits_of(p_.a.type),
+                    .groups_neighbours = has_native_groups(p_, routines_),
+                    .factors = block.factors});
+    block.a = {scratch + route_.a_offset, route_.a_stride * routines_.group, 1};
+  }
+
+  [[nodiscard]] Runs runs_of_a(Index batch, Index row, Index rows, Index depth, Index k) const {
+    if (rows <= 0 || (p_.a.col_stride != 1 && p_.a.row_stride != 1)) return {};
+    const auto* data = static_cast<const std::uint8_t*>(corner(p_.a, batch, row, depth).data);
+    const Index bits = bits_of(p_.a.type);
+    return p_.a.col_stride == 1 ? Runs{data, rows, k * bits / 8, p_.a.row_stride * bits / 8}
+                                : Runs{data, k, rows * bits / 8, p_.a.col_stride * bits / 8};
   }
 
   /// Says where a strip's sums go. Every block along k but the first adds to what is there.
@@ -272,19 +292,6 @@ class Totals final : public Job {
   Operand sums_;
 };
 
-/// Blocks small enough for the stack.
-[[gnu::cold, gnu::noinline]] void multiply_without_heap(const Machine& machine, const Problem& p) {
-  constexpr Plan kPlan{.kernel = Kernel::blocked, .tile_m = 12, .tile_n = 32, .tile_k = 64};
-  // A packed c64 takes four times the room of an f64.
-  constexpr Plan kComplexPlan{.kernel = Kernel::blocked, .tile_m = 12, .tile_n = 16, .tile_k = 16};
-  constexpr std::size_t kPadding = 16;
-  constexpr std::size_t kElements = std::size_t{kPlan.tile_k} * kPlan.tile_n +
-                                    kPlan.tile_m * (kPlan.tile_k + kPlan.tile_n + 2 * kPadding);
-  alignas(kCacheLineBytes) std::array<std::byte, kElements * sizeof(double)> scratch;
-  const Products products(machine, p, is_complex(p.a.type) ? kComplexPlan : kPlan);
-  products.run(0, products.tasks, scratch.data());
-}
-
 [[gnu::noinline]] void multiply_in_blocks(const Machine& machine, const Problem& p,
                                           const Plan& plan) {
   Products products(machine, p, plan);
@@ -307,7 +314,7 @@ void multiply_as_given(const Machine& machine, const Problem& p, const Plan& pla
   const Reading b = Route::reading_of_b(p, plan.kernel);
   const bool one_block =
       p.m <= plan.tile_m && p.n <= plan.tile_n && p.k <= plan.tile_k && plan.split_k <= 1;
-  if (one_block && b != Reading::packed && Route::reads_a_in_place(p, b) &&
+  if (one_block && b != Reading::packed && Route::reads_a_in_place(p, machine.isa[p.a.type], b) &&
       Route::can_sum_in_d(p)) {
     run_job(machine, p, SingleBlocks(machine, p, b), plan.threads, nullptr);
   } else {
@@ -320,11 +327,32 @@ void multiply_as_given(const Machine& machine, const Problem& p, const Plan& pla
 void multiply(const Machine& machine, const Problem& problem, const Plan& plan) {
   if (problem.k == 0) {
     run_job(machine, problem, Totals(machine, problem, 0, nullptr), plan.threads, nullptr);
-  } else if (transposes(problem, plan.kernel, machine.isa[problem.a.type].lanes)) {
+  } else if (transposes(problem, plan.kernel,
+                        machine.isa.for_product(problem.a.type, plan.kernel))) {
     multiply_as_given(machine, problem.transposed(), plan);
   } else {
     multiply_as_given(machine, problem, plan);
   }
+}
+
+[[gnu::cold, gnu::noinline]] void multiply_without_heap(const Machine& machine, const Problem& p) {
+  if (p.k == 0) return Totals(machine, p, 0, nullptr).run(0, p.batches * p.m, nullptr);
+  constexpr Plan kPlan{.kernel = Kernel::blocked, .tile_m = 12, .tile_n = 32, .tile_k = 64};
+  // A packed c64 takes four times the room of an f64.
+  constexpr Plan kComplexPlan{.kernel = Kernel::blocked, .tile_m = 12, .tile_n = 16, .tile_k = 16};
+  constexpr std::size_t kPadding = 16;
+  constexpr std::size_t kElements = std::size_t{kPlan.tile_k} * kPlan.tile_n +
+                                    kPlan.tile_m * (kPlan.tile_k + kPlan.tile_n + 2 * kPadding);
+  alignas(kCacheLineBytes) std::array<std::byte, kElements * sizeof(double)> scratch;
+  const Products products(machine, p, is_complex(p.a.type) ? kComplexPlan : kPlan);
+  products.run(0, products.tasks, scratch.data());
+}
+
+void finish(const Machine& machine, const Problem& problem, std::byte* sums) {
+  run_job(machine, problem, Totals(machine, problem, 1, sums),
+          threads_to_move(machine,
+                          problem.batches * problem.m * problem.n * bytes_of(sum_type(problem))),
+          nullptr);
 }
 
 }  // namespace wavemm::cpu

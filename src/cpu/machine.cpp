@@ -10,10 +10,6 @@
 #include "core/error.hpp"
 #include "core/number.hpp"
 
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
-
 namespace wavemm::cpu {
 namespace {
 
@@ -41,26 +37,6 @@ Index cache_bytes(int name, Index usual) {
 }
 
 }  // namespace
-
-std::vector<InstructionSet> usable_instruction_sets() {
-  std::vector<InstructionSet> usable;
-#ifdef __x86_64__
-  __builtin_cpu_init();
-  // Older Clang has no name for F16C.
-  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-  const bool f16c = __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_F16C) != 0;
-  if (f16c && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512vl")) {
-      const bool vnni = __builtin_cpu_supports("avx512vnni");
-      usable.push_back({"avx512", &kAvx512Routines, vnni ? &kAvx512Routines : &kAvx2Routines});
-    }
-    usable.push_back({"avx2", &kAvx2Routines});
-  }
-#endif
-  usable.push_back({"portable", &kPortableRoutines});
-  return usable;
-}
 
 int usable_cpus() {
   // The main thread's mask: the first caller may be a thread that is pinned to one CPU.
@@ -92,11 +68,18 @@ int thread_limit(int cpus) {
   return cpus;
 }
 
-Machine detect_machine() {
-  return {.isa = chosen_instruction_set(),
-          .threads = thread_limit(usable_cpus()),
+Machine default_machine() {
+  return {.isa = usable_instruction_sets().front(),
+          .threads = usable_cpus(),
           .l1_bytes = cache_bytes(_SC_LEVEL1_DCACHE_SIZE, Index{32} << 10),
           .l2_bytes = cache_bytes(_SC_LEVEL2_CACHE_SIZE, Index{512} << 10)};
+}
+
+Machine detect_machine() {
+  Machine machine = default_machine();
+  machine.isa = chosen_instruction_set();
+  machine.threads = thread_limit(machine.threads);
+  return machine;
 }
 
 std::string processor_name() {

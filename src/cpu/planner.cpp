@@ -26,7 +26,7 @@ Index even_block(Index size, Index most, Index unit) {
 }
 
 Problem oriented(const Machine& machine, const Problem& p, Kernel kernel) {
-  return transposes(p, kernel, machine.isa[p.a.type].lanes) ? p.transposed() : p;
+  return transposes(p, kernel, machine.isa.for_product(p.a.type, kernel)) ? p.transposed() : p;
 }
 
 /// Bytes that the sums of each part of a split k take.
@@ -39,7 +39,7 @@ class Planner {
   Planner(const Machine& machine, const Problem& problem, Kernel kernel)
       : machine_(machine),
         p_(oriented(machine, problem, kernel)),
-        routines_(machine.isa[p_.a.type]),
+        routines_(machine.isa.for_product(p_.a.type, kernel)),
         kernel_(kernel),
         reading_(Route::reading_of_b(p_, kernel)),
         sum_bytes_(bytes_of(sum_type(p_))) {}
@@ -47,7 +47,12 @@ class Planner {
   /// For the direct kernel: whether packing B would cost more than it saves.
   [[nodiscard]] bool reads_b_well() const {
     if (reading_ == Reading::packed) return false;
+    constexpr Index kFewComplexRows = 3, kFewBf16Rows = 8;
+    if (is_complex(p_.a.type) && p_.m > kFewComplexRows) return false;
+    const bool forgoes_dots = machine_.isa.for_product(p_.a.type, Kernel::blocked).group > 1;
+    if (forgoes_dots && p_.m > kFewBf16Rows) return false;
     if (reading_ == Reading::columns) {
+      if (p_.b.type == sum_type(p_) && transposes(p_, Kernel::blocked, routines_)) return false;
       // Adding up each sum's lanes must cost less than transposing B.
       const Index most_rows = p_.b.type == sum_type(p_) ? kThin / 2 : kThin;
       return p_.m <= most_rows && p_.k >= p_.m * routines_.lanes;
@@ -102,15 +107,22 @@ class Planner {
       // are whole pages apart also compete for one set of the cache.
       const Index stride_bytes = std::abs(p_.b.row_stride) * bytes_of(p_.b.type);
       if (stride_bytes <= 1024) return even_block(k, 256, 1);
-      return even_block(k, stride_bytes % 4096 == 0 ? 16 : 32, 1);
+      // With one tile's rows, D is too small for its traffic to matter.
+      if (p_.m <= routines_.panel_rows) return even_block(k, 8, 1);
+      const bool crowds_sets = stride_bytes % 4096 == 0;
+      const bool is_wide = routines_.panel_cols * sum_bytes_ > kCacheLineBytes;
+      return even_block(k, crowds_sets && is_wide ? 16 : 32, 1);
     }
+    const bool in_place = Route::reads_a_in_place(p_, routines_, reading_);
+    // A matrix unit waits for memory unless A's rows stream for long.
+    if (in_place && routines_.depth_unit > 1) return even_block(k, 4096, 64);
     // Packed B fills its share of the cache. It is wider where that spreads the cost of packing A.
-    const Index row_bytes =
-        std::min<Index>(p_.n * sum_bytes_, Route::reads_a_in_place(p_, reading_) ? 1024 : 2048);
+    const Index row_bytes = std::min<Index>(p_.n * sum_bytes_, in_place ? 1024 : 2048);
     // A block is one chain of additions, so a long one is only for a k whose error bound allows it.
-    const Index deepest = k < 4096 ? 512 : 1024;
+    const Index deepest = k < 4096 || routines_.group > 1 ? 512 : 1024;
     const Index rows = std::clamp<Index>(cache_budget() / row_bytes, 256, deepest);
-    return even_block(k, rows * 2 / packed_rows(p_, 2), 16);
+    const Index most = is_complex(p_.a.type) ? rows / 2 : rows * routines_.group;
+    return even_block(k, most, Index{16} * routines_.group);
   }
 
   [[nodiscard]] Index cache_budget() const {
@@ -120,7 +132,7 @@ class Planner {
   /// Half of the second-level cache holds packed B, or else the sums that B streams past.
   [[nodiscard]] Index widest(Index tile_k) const {
     const Index held_rows =
-        reading_ == Reading::packed ? packed_rows(p_, tile_k) : std::min(p_.m, kStripRows);
+        reading_ == Reading::packed ? packed_rows(p_, routines_, tile_k) : std::min(p_.m, kThin);
     return std::min<Index>(cache_budget() / sum_bytes_ / held_rows, 8192);
   }
 
@@ -170,14 +182,21 @@ void check_range(const char* name, int value, Index least, Index most) {
 }  // namespace
 
 double estimated_cycles(const Machine& machine, const Problem& p) {
-  constexpr double kPerMultiplyAdd = 0.5, kPerVectorMoved = 4, kPerMatrix = 50;
-  const int lanes = machine.isa[p.a.type].lanes;
+  constexpr double kPerVectorMoved = 4, kPerMatrix = 50;
+  const Routines& routines = machine.isa.for_product(p.a.type, Kernel::blocked);
+  const double per_multiply_add = routines.depth_unit > 1 ? 0.125 : 0.5;
+  const int lanes = routines.lanes;
   const auto vectors = static_cast<double>(p.m * ceil_div(p.n, lanes));
   const auto k = static_cast<double>(p.k);
-  const auto steps = static_cast<double>(packed_rows(p, p.k));
+  const auto steps = static_cast<double>(packed_rows(p, routines, p.k));
   const double moved = static_cast<double>(p.m + p.n) * k / lanes + vectors;
   return static_cast<double>(p.batches) *
-         (kPerMultiplyAdd * vectors * steps + kPerVectorMoved * moved + kPerMatrix);
+         (per_multiply_add * vectors * steps + kPerVectorMoved * moved + kPerMatrix);
+}
+
+int threads_to_move(const Machine& machine, Index bytes) {
+  constexpr Index kBytesPerThread = Index{256} << 10;
+  return static_cast<int>(std::clamp<Index>(bytes / kBytesPerThread, 1, machine.threads));
 }
 
 std::vector<Plan> plans_for(const Machine& machine, const Problem& problem) {
@@ -207,7 +226,8 @@ void check_plan(const Machine& machine, const Problem& problem, const Plan& plan
   check_range("split_k", plan.split_k, 0, kMaxSplit);
   check_range("threads", plan.threads, 0, kMaxThreads);
 
-  const Route route(oriented(machine, problem, plan.kernel), plan, machine.isa[problem.a.type]);
+  const Route route(oriented(machine, problem, plan.kernel), plan,
+                    machine.isa.for_product(problem.a.type, plan.kernel));
   if (route.scratch_bytes > kMaxScratchBytes) {
     fail(WAVEMM_INVALID_ARGUMENT, "plan: its tiles need {} bytes a thread, and the limit is {}",
          route.scratch_bytes, kMaxScratchBytes);

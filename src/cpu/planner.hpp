@@ -11,6 +11,9 @@ namespace wavemm::cpu {
 /// Roughly, on one thread.
 double estimated_cycles(const Machine& machine, const Problem& problem);
 
+/// The threads worth using to copy this much.
+int threads_to_move(const Machine& machine, Index bytes);
+
 /// The expected fastest first. The order of its sums does not depend on the machine's threads.
 std::vector<Plan> plans_for(const Machine& machine, const Problem& problem);
 

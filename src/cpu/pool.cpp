@@ -30,6 +30,8 @@ constinit std::atomic<Pool*> shared_pool{nullptr};
 void relax() {
 #ifdef __x86_64__
   __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
 #endif
 }
 

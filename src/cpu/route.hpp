@@ -14,9 +14,6 @@ namespace wavemm::cpu {
 /// The most scratch that a plan may ask of each thread, and again for the parts of a split k.
 inline constexpr Index kMaxScratchBytes = Index{16} << 20;
 
-/// Rows of A that are packed at once. Every tile height and vector length divides it.
-inline constexpr Index kStripRows = 48;
-
 /// Up to this many rows of A use B too few times to repay packing it.
 inline constexpr Index kThin = 48;
 
@@ -27,8 +24,15 @@ constexpr Index align(Index value, Index power_of_two) {
 constexpr Type sum_type(const Problem& p) { return wide_sum_of(p.a.type); }
 
 /// The rows that `k` rows of B have once packed.
-constexpr Index packed_rows(const Problem& p, Index k) {
-  return is_complex(p.b.type) ? 2 * k : is_integer(p.b.type) ? k - k / 2 : k;
+constexpr Index packed_rows(const Problem& p, const Routines& routines, Index k) {
+  if (is_complex(p.b.type)) return 2 * k;
+  return routines.group == 1 ? k : align(ceil_div(k, routines.group), routines.depth_unit);
+}
+
+/// Whether neighbours along k, in A and in B, are groups as they lie.
+constexpr bool has_native_groups(const Problem& p, const Routines& routines) {
+  return routines.group > 1 && bits_of(p.a.type) * routines.group == 32 &&
+         bits_of(p.b.type) == bits_of(p.a.type);
 }
 
 constexpr bool has_dense_rows(const Operand& x, Index cols) {
@@ -40,10 +44,12 @@ constexpr bool has_dense_columns(const Operand& x, Index rows) {
 
 /// Whether a kernel runs D' = B' * A', so that the larger operand takes the role in which it is
 /// read in place. D is then written across its rows, which k must be deep enough to hide.
-constexpr bool transposes(const Problem& p, Kernel kernel, Index lanes) {
+constexpr bool transposes(const Problem& p, Kernel kernel, const Routines& routines) {
+  const Index lanes = routines.lanes;
   if (kernel == Kernel::blocked) {
     const bool fills_vectors = 4 * p.m >= 3 * align(p.m, lanes);
-    return p.b.row_stride == 1 && p.b.type == sum_type(p) && fills_vectors && p.m <= 2 * kThin &&
+    const bool is_native = p.b.type == sum_type(p) || has_native_groups(p, routines);
+    return p.b.row_stride == 1 && is_native && fills_vectors && p.m <= 2 * kThin &&
            p.n >= 4 * p.m && p.k >= 16 * p.m;
   }
   if (p.m < 2 * p.n || p.m < lanes) return false;
@@ -58,37 +64,44 @@ enum class Reading : std::uint8_t { packed, rows, columns };
 struct Route {
   Route(const Problem& p, const Plan& plan, const Routines& routines)
       : b(reading_of_b(p, plan.kernel)),
-        packs_a(!reads_a_in_place(p, b)),
+        packs_a(!reads_a_in_place(p, routines, b)),
         buffers_sums(plan.split_k <= 1 && !can_sum_in_d(p)),
-        tile_m(std::min<Index>(plan.tile_m, p.m)),
+        tile_m(std::min(align(plan.tile_m, routines.depth_unit), p.m)),
         tile_n(std::min<Index>(plan.tile_n, p.n)),
-        tile_k(std::min<Index>(plan.tile_k, p.k)),
+        tile_k(std::min(align(plan.tile_k, Index{routines.group} * routines.depth_unit), p.k)),
         sum_bytes(bytes_of(sum_type(p))),
-        a_stride(padded(tile_k)),
+        // The last, partial group of a row is stored as a whole vector.
+        a_stride(padded(routines.group == 1 ? tile_k : packed_rows(p, routines, tile_k) + 16)),
         sums_stride(padded(tile_n)),
         panel_cols(std::min<Index>(routines.panel_cols, align(tile_n, routines.lanes))),
         keeps_sums(p.k > tile_k) {
-    const Index strip = std::min(tile_m, kStripRows);
+    const Index strip = std::min<Index>(align(tile_m, routines.depth_unit), routines.strip_rows);
     const Index b_cols = tile_n <= panel_cols ? panel_cols : align(tile_n, routines.panel_cols);
-    a_offset = b == Reading::packed ? bytes(packed_rows(p, tile_k), b_cols) : 0;
+    a_offset = b == Reading::packed ? bytes(packed_rows(p, routines, tile_k), b_cols) : 0;
     sums_offset = a_offset + (packs_a ? bytes(strip, a_stride) : 0);
     scratch_bytes =
         sums_offset + (buffers_sums ? bytes(keeps_sums ? tile_m : strip, sums_stride) : 0);
   }
 
   static Reading reading_of_b(const Problem& p, Kernel kernel) {
-    const bool must_pack = bits_of(p.b.type) <= 8 || is_complex(p.b.type);
-    if (kernel != Kernel::direct || must_pack) return Reading::packed;
+    if (kernel != Kernel::direct || bits_of(p.b.type) <= 8) return Reading::packed;
     if (p.b.col_stride == 1) return Reading::rows;
     if (p.n == 1) return p.b.row_stride == 1 ? Reading::columns : Reading::rows;
     return has_dense_columns(p.b, p.k) ? Reading::columns : Reading::packed;
   }
 
   /// The micro-kernel takes any strides, but each step along k may then cost a cache line a row.
-  static bool reads_a_in_place(const Problem& p, Reading b) {
+  static bool reads_a_in_place(const Problem& p, const Routines& routines, Reading b) {
+    if (has_native_groups(p, routines)) {
+      // A matrix unit reads whole squares, and packed ones faster if it reads them again.
+      const Index unit = routines.depth_unit;
+      if (unit > 1 && (p.m % unit != 0 || p.n > 2 * routines.panel_cols)) return false;
+      return p.a.col_stride == 1 && p.k % (unit * routines.group) == 0 &&
+             p.a.row_stride % routines.group == 0;
+    }
     if (p.a.type != sum_type(p)) return false;
     if (has_dense_rows(p.a, p.k)) return true;
-    if (is_complex(p.a.type)) return false;  // Its parts must alternate along k.
+    if (is_complex(p.a.type)) return b == Reading::rows;  // Elsewhere, parts alternate along k.
     constexpr Index kCachedElements = 4096;
     constexpr Index kFewStreams = 8;
     const bool compact = p.k <= kFewStreams || p.k * std::abs(p.a.col_stride) <= kCachedElements;

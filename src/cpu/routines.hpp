@@ -16,18 +16,32 @@ struct Matrix {
   Index row_stride = 0, col_stride = 0;
 };
 
-/// D = alpha * A * B + beta * C on one cache block. A, C and D hold the type of the sums, and the
-/// rows of C and D are contiguous. C may have no data.
+/// What the routines must know of A and B beyond their size.
+struct Factors {
+  bool signed_a = false, signed_b = false;
+  bool conjugates_a = false, conjugates_b = false;
+};
+
+/// Runs of contiguous memory, all measured in bytes.
+struct Runs {
+  const std::uint8_t* data = nullptr;
+  Index count = 0, bytes = 0, stride = 0;
+};
+
+/// D = alpha * A * B + beta * C on one cache block. C and D hold the type of the sums, as does A
+/// unless it is in groups, and their rows are contiguous. C may have no data.
 struct Block {
   Index m = 0, n = 0, k = 0;
   Matrix a, b, c, d;
   double alpha = 1, beta = 0;
   Index b_panel_stride = 0;  ///< From one panel of a packed B to the next.
   bool prefetches = false;   ///< The operands are too large to be in the core's caches.
+  Factors factors;
+  Runs next_a;  ///< What will be packed next, for a kernel that has time to prefetch it.
 };
 
 /// A copy in the type of the sums, cut into panels of `panel_cols` columns. Rows of a panel are
-/// padded to whole vectors. Along k, integers are two to an element, and a complex B has two rows
+/// padded to whole vectors. Along k, narrow types may be in groups, and a complex B has two rows
 /// for each of its own.
 struct Packing {
   Index rows = 0, cols = 0;
@@ -35,8 +49,10 @@ struct Packing {
   void* to = nullptr;
   Index panel_cols = 0, panel_stride = 0;  ///< panel_cols is also the copy's row stride.
   Index skipped = 0;                       ///< 1 if an i4 operand starts in the middle of a byte.
+  int bits = 0;                            ///< Of the operand's elements.
   bool is_b = false;
-  bool conjugates_a = false, conjugates_b = false;  ///< The copy of B does both.
+  bool groups_neighbours = false;  ///< Otherwise, a group's members are far apart along k.
+  Factors factors;                 ///< The copy of B does both conjugations.
 };
 
 /// D = alpha * (the parts of the sums, added in order) + beta * C, rounded once, with any strides
@@ -52,8 +68,8 @@ struct Epilogue {
 
 using Multiply = void (*)(const Block&);
 
-/// One instruction set's code for one element type. Only f32, f64, f16 and bf16 can be a B that is
-/// read in place, and i32 has only finish().
+/// One instruction set's code for one element type. A B of 8 bits or fewer cannot be read in
+/// place, and i32 has only finish().
 struct Routines {
   int lanes;       ///< Sums in a vector.
   int panel_rows;  ///< The micro-kernel's full tile.
@@ -63,16 +79,27 @@ struct Routines {
   Multiply multiply_rows;           ///< B is read in place, and is contiguous along n.
   Multiply multiply_columns;        ///< B is read in place; A and B are contiguous along k.
   void (*finish)(const Epilogue&);  ///< The type is that of C and D.
+  int group = 1;                    ///< Steps of k that share a 32-bit lane once packed.
+  int depth_unit = 1;               ///< Packed operands have a multiple of this many groups.
+  int strip_rows = 48;              ///< Rows of A that are packed at once: whole tiles and vectors.
 };
 
 struct RoutinesByType {
   Routines of[12];  ///< In the order of wavemm_type's values, which start at 1.
 };
 
+/// Faster ways with a packed B, by instructions that only some CPUs have. They have no finish().
+struct DotRoutines {
+  Routines bf16, bytes;
+};
+
 extern const RoutinesByType kPortableRoutines;
 #ifdef __x86_64__
-extern const RoutinesByType kAvx2Routines;
-extern const RoutinesByType kAvx512Routines;
+extern const RoutinesByType kAvx2Routines, kAvx512Routines;
+extern const DotRoutines kAvx512Dots, kAmxDots;
+#elif defined(__aarch64__)
+extern const RoutinesByType kNeonRoutines;
+extern const DotRoutines kNeonDots;
 #endif
 
 }  // namespace wavemm::cpu

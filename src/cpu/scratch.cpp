@@ -1,5 +1,7 @@
 #include "cpu/scratch.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
@@ -16,6 +18,14 @@ struct Scratch {
   std::size_t capacity = 0;
 };
 
+/// Within a huge page, a packed block spreads evenly over the cache and takes one entry of the TLB.
+std::byte* allocate(std::size_t bytes) {
+  constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  void* memory = std::aligned_alloc(bytes < kHugePage ? kCacheLineBytes : kHugePage, bytes);
+  if (memory != nullptr && bytes >= kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
+  return static_cast<std::byte*>(memory);
+}
+
 }  // namespace
 
 std::byte* thread_scratch(std::size_t bytes) noexcept {
@@ -24,7 +34,7 @@ std::byte* thread_scratch(std::size_t bytes) noexcept {
   if (bytes > scratch->capacity) {
     const std::size_t wanted = std::bit_ceil(std::max<std::size_t>(bytes, kCacheLineBytes));
     scratch->memory.reset();
-    scratch->memory.reset(static_cast<std::byte*>(std::aligned_alloc(kCacheLineBytes, wanted)));
+    scratch->memory.reset(allocate(wanted));
     scratch->capacity = scratch->memory ? wanted : 0;
   }
   return scratch->memory.get();

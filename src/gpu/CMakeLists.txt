@@ -1,5 +1,5 @@
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-  ${PROJECT_SOURCE_DIR}/kernels/*.cuh ${PROJECT_SOURCE_DIR}/kernels/*.hpp
+  ${PROJECT_SOURCE_DIR}/kernels/*.cuh ${PROJECT_SOURCE_DIR}/kernels/*.hpp ${PROJECT_SOURCE_DIR}/kernels/*.cl
   ${PROJECT_SOURCE_DIR}/include/wavemm/wave/*.hpp ${PROJECT_SOURCE_DIR}/include/wavemm/sim/*)
 list(TRANSFORM kernel_files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE kernel_paths)
 set(embed_script ${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake)
@@ -15,13 +15,16 @@ wavemm_add_part(gpu_runtime
   absent_device.cpp code_object.cpp device.cpp disk_cache.cpp embedded.cpp kernel_code.cpp
   compilers/clang.cpp compilers/compiler.cpp compilers/hiprtc.cpp compilers/nvrtc.cpp
   compilers/rtc.cpp compilers/workshop.cpp
-  drivers/card.cpp drivers/cards.cpp drivers/driver_context.cpp drivers/self_check.cpp)
+  drivers/card.cpp drivers/cards.cpp drivers/driver_context.cpp drivers/remote.cpp
+  drivers/self_check.cpp)
 find_package(nlohmann_json 3.9 REQUIRED)
 target_link_libraries(wavemm_gpu_runtime PRIVATE nlohmann_json::nlohmann_json)
 
 wavemm_add_part(gpu_sim
   compilers/host.cpp sim/context.cpp sim/device.cpp sim/kernels.cpp sim/simulator.cpp)
-add_dependencies(wavemm wavemm_sim)
+if(NOT CMAKE_CROSSCOMPILING)
+  add_dependencies(wavemm wavemm_sim)
+endif()
 
 wavemm_add_part(gpu
   kernel_spec.cpp lines.cpp packing.cpp panels.cpp pass.cpp planner.cpp program.cpp recipe.cpp

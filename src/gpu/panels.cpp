@@ -10,19 +10,6 @@ namespace {
 /// Whole tiles, which also keeps every panel as aligned as the first.
 constexpr std::int64_t kGrain = 256;
 
-void advance(Operand& operand, std::int64_t rows, std::int64_t cols, std::int64_t batches) {
-  if (operand.data == nullptr) return;
-  operand.offset += rows * operand.row_stride + cols * operand.col_stride;
-  if (operand.indirect) {
-    operand.data = static_cast<void**>(operand.data) + batches * operand.batch_stride;
-    return;
-  }
-  const std::int64_t bits =
-      (operand.offset + batches * operand.batch_stride) * bits_of(operand.type);
-  operand.data = static_cast<char*>(operand.data) + (bits >> 3);
-  operand.offset = (bits & 7) / 4;
-}
-
 }  // namespace
 
 Panels::Panels(const Target& target, const Problem& problem, const Plan& plan)
@@ -62,16 +49,8 @@ std::int64_t Panels::Axis::size_of(std::int64_t index) const {
 }
 
 Problem Panels::at(std::int64_t down, std::int64_t across, std::int64_t deep) const {
-  Problem panel = problem_;
-  panel.m = m_.size_of(down);
-  panel.n = n_.size_of(across);
-  panel.batches = batches_.size_of(deep);
-  const std::int64_t row = down * m_.each, col = across * n_.each, batch = deep * batches_.each;
-  advance(panel.a, row, 0, batch);
-  advance(panel.b, 0, col, batch);
-  advance(panel.c, row, col, batch);
-  advance(panel.d, row, col, batch);
-  return panel;
+  return part_of(problem_, {deep * batches_.each, down * m_.each, across * n_.each,
+                            batches_.size_of(deep), m_.size_of(down), n_.size_of(across)});
 }
 
 }  // namespace wavemm::gpu

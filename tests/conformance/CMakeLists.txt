@@ -9,7 +9,11 @@ wavemm_add_tests(conformance NO_DISCOVERY
   LIBRARIES wavemm wavemm_harness)
 
 # The CPU's quick tests run under each instruction set, and skip under those that it lacks.
-foreach(isa avx512 avx2 portable)
+set(paths amx avx512-bf16 avx512 avx2)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  set(paths neon-bf16 neon-dot neon)
+endif()
+foreach(isa ${paths} portable)
   wavemm_discover_tests(conformance NO_PRETTY_VALUES TEST_FILTER "*/cpu-Slow*" TEST_SUFFIX -${isa}
     PROPERTIES ENVIRONMENT WAVEMM_CPU_ISA=${isa})
 endforeach()

@@ -65,7 +65,7 @@ class Errors : public OnBackend {
 
   std::optional<Trial> trial_;
 };
-WAVEMM_INSTANTIATE(Errors, kHardware | kOneSimulator);
+WAVEMM_INSTANTIATE(Errors, kHardware | kOneSimulator | kOpenclOnHostMemory);
 
 TEST_P(Errors, NegativeSizes) {
   expect_refused_in_each(".rows", [](wavemm_matrix& x) { x.rows = -1; });

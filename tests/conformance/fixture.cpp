@@ -8,7 +8,9 @@
 #include <random>
 #include <thread>
 
+#include "core/environment.hpp"
 #include "core/types.hpp"
+#include "harness/backends.hpp"
 #include "harness/simulated_device.hpp"
 
 namespace wavemm::conformance {
@@ -65,10 +67,12 @@ void OnBackend::SetUp() {
     try {
       info = devices(backend()).at(0);
     } catch (const Error& error) {
-      if (error.status() != WAVEMM_UNAVAILABLE) throw;
+      const bool required =
+          backend() == WAVEMM_BACKEND_OPENCL && environment("WAVEMM_REQUIRE_OPENCL") == "1";
+      if (error.status() != WAVEMM_UNAVAILABLE || required) throw;
       GTEST_SKIP() << error.what();
     }
-    device = harness::open_device(info);
+    device = GetParam().host_memory ? harness::open_cpu_device(info) : harness::open_device(info);
   }
   stream = device->make_stream();
 }

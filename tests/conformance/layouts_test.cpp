@@ -5,7 +5,7 @@ namespace wavemm::conformance {
 namespace {
 
 using Layouts = OnBackend;
-WAVEMM_INSTANTIATE(Layouts, kEverywhere);
+WAVEMM_INSTANTIATE(Layouts, kEverywhere | kOpenclOnHostMemory);
 
 TEST_P(Layouts, EveryPairOfTypesInAllEightOrders) {
   Cases cases{make_case(Family::f64, kOdd)};

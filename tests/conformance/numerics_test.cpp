@@ -75,6 +75,11 @@ TEST_P(Numerics, Bf16HasTheRangeOfF32) {
                {constants(0x1p60, 0x1p60), constants(0x1p-60, 0x1p-60)});
 }
 
+TEST_P(Numerics, Bf16HasSubnormalsUnlessTheDeviceSaysSo) {
+  if (departs(WAVEMM_FLUSHES_SUBNORMALS | WAVEMM_FLUSHES_BF16_SUBNORMALS)) GTEST_SKIP();
+  expect_right({make_case(Family::bf16_to_f32, {64, 64, 64})}, {constants(0x1p-130, 0x1p20)});
+}
+
 TEST_P(Numerics, TheIdentityKeepsEveryBit) {
   expect_every_plan_right(wide_types({131, 131, 131}), {extremes_times_identity()});
 }

@@ -31,6 +31,7 @@ double work_of(const Case& spec) {
 std::ostream& operator<<(std::ostream& out, const Place& place) {
   std::string name = wavemm_backend_name(place.backend);
   if (place.arch != nullptr) name.append("_").append(place.arch);
+  if (place.host_memory) name.append("_host");
   std::ranges::replace(name, ':', '_');
   return out << name;
 }
@@ -42,6 +43,8 @@ std::vector<Place> quick_places(unsigned kinds) {
   };
   add(kCpu, {{WAVEMM_BACKEND_CPU}});
   add(kCards, {{WAVEMM_BACKEND_CUDA}, {WAVEMM_BACKEND_HIP}});
+  add(kOpencl, {{WAVEMM_BACKEND_OPENCL}});
+  add(kOpenclOnHostMemory, {{.backend = WAVEMM_BACKEND_OPENCL, .host_memory = true}});
   add(kOneSimulator, {simulated("gfx1100")});
   add(kSimulators, {simulated("gfx1201"), simulated("gfx942")});
   return places;

@@ -18,15 +18,18 @@ inline constexpr unsigned kCpu = 1;
 inline constexpr unsigned kCards = 2;
 inline constexpr unsigned kOneSimulator = 4;  ///< For what does not depend on the target.
 inline constexpr unsigned kSimulators = kOneSimulator | 8;
+inline constexpr unsigned kOpencl = 16;
+inline constexpr unsigned kOpenclOnHostMemory = 32;
 inline constexpr unsigned kHardware = kCpu | kCards;
 inline constexpr unsigned kGpus = kCards | kSimulators;
-inline constexpr unsigned kEverywhere = kCpu | kGpus;
+inline constexpr unsigned kEverywhere = kCpu | kGpus | kOpencl;
 
 struct Place {
   wavemm_backend backend;
   const char* arch = nullptr;                        ///< Only for the simulator.
   double share = 1;                                  ///< Of a Sample's usual budget.
   int most_cases = std::numeric_limits<int>::max();  ///< Of each Sample.
+  bool host_memory = false;                          ///< Only for OpenCL.
 };
 
 /// As test names end: "cuda", "sim_gfx1201_wave64".

@@ -82,7 +82,10 @@ class ForeignPlans : public OnBackend {
     }
   }
 };
-WAVEMM_INSTANTIATE(ForeignPlans, kEverywhere);
+WAVEMM_INSTANTIATE(ForeignPlans, kCpu | kGpus);
+// Each plan costs PoCL seconds to compile.
+INSTANTIATE_TEST_SUITE_P(SlowOpencl, ForeignPlans, testing::ValuesIn(quick_places(kOpencl)),
+                         testing::PrintToStringParamName());
 
 TEST_P(ForeignPlans, OneForAnotherProblemIsRightOrRefused) {
   constexpr std::size_t kPlansOfEach = 4;

@@ -22,7 +22,7 @@ bool ran_in_a_fresh_process(const std::map<std::string, std::string>& environmen
 }
 
 using Processes = OnBackend;
-WAVEMM_INSTANTIATE(Processes, kHardware | kOneSimulator);
+WAVEMM_INSTANTIATE(Processes, kHardware | kOneSimulator | kOpencl);
 
 TEST_P(Processes, TheFirstCallEverMayBeInACapture) {
   if (ran_in_a_fresh_process()) return;

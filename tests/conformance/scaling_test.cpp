@@ -5,7 +5,7 @@ namespace wavemm::conformance {
 namespace {
 
 using Scaling = OnBackend;
-WAVEMM_INSTANTIATE(Scaling, kEverywhere);
+WAVEMM_INSTANTIATE(Scaling, kEverywhere | kOpenclOnHostMemory);
 
 constexpr Shape kSmall{65, 33, 17};
 

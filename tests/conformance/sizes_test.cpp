@@ -9,7 +9,7 @@ namespace wavemm::conformance {
 namespace {
 
 using Sizes = OnBackend;
-WAVEMM_INSTANTIATE(Sizes, kHardware);
+WAVEMM_INSTANTIATE(Sizes, kHardware | kOpencl);
 
 TEST_P(Sizes, MoreThan65535Batches) {
   expect_right(vary(families({{2, 3, 4, 65537}}), {both(packed, with_beta)}), {kIntegers});

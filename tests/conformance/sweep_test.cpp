@@ -37,7 +37,7 @@ Cases random_cases(std::uint64_t seed, int count, std::int64_t largest) {
 }
 
 using Sweep = OnBackend;
-WAVEMM_INSTANTIATE(Sweep, kEverywhere);
+WAVEMM_INSTANTIATE(Sweep, kEverywhere | kOpenclOnHostMemory);
 
 TEST_P(Sweep, RandomProblems) { expect_right(random_cases(1, 300, 400)); }
 

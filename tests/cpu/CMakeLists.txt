@@ -1,5 +1,5 @@
 wavemm_add_tests(cpu NO_DISCOVERY
-  SOURCES conversions_test.cpp machine_test.cpp plans_test.cpp pool_test.cpp trial.cpp
+  SOURCES conversions_test.cpp emulated_amx.cpp machine_test.cpp plans_test.cpp pool_test.cpp trial.cpp
   LIBRARIES wavemm_internal wavemm_harness)
 wavemm_discover_tests(cpu NO_PRETTY_VALUES)
 

@@ -69,10 +69,10 @@ TEST_F(Environment, ABadThreadCountIsNamed) {
 
 TEST_F(Environment, ThePathIsTheFastestUnlessForced) {
   const std::vector<InstructionSet> usable = usable_instruction_sets();
-  EXPECT_EQ(detect_machine().isa.routines, usable.front().routines);
+  EXPECT_EQ(detect_machine().isa.name, usable.front().name);
   for (const InstructionSet& isa : usable) {
     set("WAVEMM_CPU_ISA", std::string(isa.name));
-    EXPECT_EQ(detect_machine().isa.routines, isa.routines);
+    EXPECT_EQ(detect_machine().isa.name, isa.name);
   }
 }
 

@@ -10,6 +10,7 @@
 #include "cpu/loop_nest.hpp"
 #include "cpu/planner.hpp"
 #include "cpu/route.hpp"
+#include "tests/cpu/emulated_amx.hpp"
 #include "tests/cpu/trial.hpp"
 
 namespace wavemm::cpu {
@@ -31,8 +32,9 @@ constexpr std::pair<Element, Element> kTypePairs[] = {
 constexpr std::array kOrders{Order::rows, Order::columns};
 
 /// Runs a case with each of the planner's plans and each of `others`.
-void expect_exact(const Machine& machine, const Case& spec, std::vector<Plan> others = {}) {
-  Trial trial(spec, Distribution::small_integers);
+void expect_exact(const Machine& machine, const Case& spec, std::vector<Plan> others = {},
+                  Distribution values = Distribution::small_integers) {
+  Trial trial(spec, values);
   const Problem problem = trial.problem();
   const harness::Reference reference(trial.product, 0);
   std::ranges::copy(plans_for(machine, problem), std::back_inserter(others));
@@ -49,8 +51,14 @@ void expect_exact(const Machine& machine, const Case& spec, std::vector<Plan> ot
   }
 }
 
+std::vector<InstructionSet> paths_to_test() {
+  std::vector<InstructionSet> paths = usable_instruction_sets();
+  paths.push_back(emulated_amx());
+  return paths;
+}
+
 using Plans = EachInstructionSet;
-INSTANTIATE_TEST_SUITE_P(Cpu, Plans, testing::ValuesIn(usable_instruction_sets()),
+INSTANTIATE_TEST_SUITE_P(Cpu, Plans, testing::ValuesIn(paths_to_test()),
                          testing::PrintToStringParamName());
 
 TEST_P(Plans, EveryRegisterTileIsExact) {
@@ -95,6 +103,24 @@ TEST_P(Plans, RandomOnesAreExactOnRandomProblems) {
   }
 }
 
+// Full-range bytes show a wrong sign, and an A that is in place, packed or transposed a wrong
+// group.
+TEST_P(Plans, EveryMixOfIntegersIsExact) {
+  for (const Element a : {Element::i8, Element::u8, Element::i4}) {
+    for (const Element b : {Element::i8, Element::u8, Element::i4}) {
+      for (Case spec : {Case{37, 70, 132}, Case{37, 70, 135}, Case{16, 131, 2308}}) {
+        spec.input = a;
+        spec.b_input = b;
+        spec.output = Element::i32;
+        for (const Order order : kOrders) {
+          spec.b = order;
+          ASSERT_NO_FATAL_FAILURE(expect_exact(machine(), spec, {}, Distribution::normal));
+        }
+      }
+    }
+  }
+}
+
 TEST_P(Plans, ThoseThatSwapAAndBAreExact) {
   const std::array<std::pair<Case, Kernel>, 3> swapped{{
       {{.m = 31, .n = 131, .k = 601, .b = Order::columns, .beta = 2}, Kernel::blocked},
@@ -103,7 +129,7 @@ TEST_P(Plans, ThoseThatSwapAAndBAreExact) {
   }};
   for (const auto& [spec, kernel] : swapped) {
     const Trial trial(spec, Distribution::small_integers);
-    EXPECT_TRUE(transposes(trial.problem(), kernel, machine().isa[Type::f32].lanes));
+    EXPECT_TRUE(transposes(trial.problem(), kernel, machine().isa[Type::f32]));
     expect_exact(machine(), spec);
   }
 }

@@ -23,12 +23,13 @@ harness::Matrix allocate(std::vector<std::byte>& memory, harness::Type type, Ind
 
 Trial::Trial(const Case& spec, harness::Distribution distribution) {
   const harness::Matrix d = allocate(d_, spec.output, spec.m, spec.n, spec.batches, spec.d);
-  product = {.a = allocate(a_, spec.input, spec.m, spec.k, spec.batches, spec.a),
-             .b = allocate(b_, spec.input, spec.k, spec.n, spec.batches, spec.b),
-             .c = d,
-             .d = d,
-             .alpha = spec.alpha,
-             .beta = spec.beta};
+  product = {
+      .a = allocate(a_, spec.input, spec.m, spec.k, spec.batches, spec.a),
+      .b = allocate(b_, spec.b_input.value_or(spec.input), spec.k, spec.n, spec.batches, spec.b),
+      .c = d,
+      .d = d,
+      .alpha = spec.alpha,
+      .beta = spec.beta};
   product.alpha_imag = spec.alpha_imag;
   product.beta_imag = spec.beta_imag;
   product.a.conjugate = spec.conjugates_a;

@@ -3,7 +3,9 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,7 +24,9 @@ class EachInstructionSet : public testing::TestWithParam<InstructionSet> {
   }
 };
 
-inline void PrintTo(const InstructionSet& isa, std::ostream* out) { *out << isa.name; }
+inline void PrintTo(const InstructionSet& isa, std::ostream* out) {
+  std::ranges::replace_copy(isa.name, std::ostream_iterator<char>(*out), '-', '_');
+}
 
 enum class Order : std::uint8_t { rows, columns, spaced };
 
@@ -33,6 +37,7 @@ struct Case {
   double alpha = 1, beta = 0;
   double alpha_imag = 0, beta_imag = 0;
   bool conjugates_a = false, conjugates_b = false;
+  std::optional<harness::Type> b_input;  ///< If B's type is not `input`.
 };
 
 /// A case with random inputs, each in an allocation of just its size. C is D.

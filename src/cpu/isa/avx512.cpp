@@ -1,7 +1,9 @@
-// AVX-512 F, BW and VL. Products of integers also need VNNI.
+// AVX-512 F, BW and VL. VNNI, BF16 and AMX are in assembly, since among this file's flags they
+// would let the compiler use them anywhere.
 #include <immintrin.h>
 
 #include "cpu/isa/instantiate.hpp"
+#include "cpu/isa/tile_kernel.hpp"
 
 namespace wavemm::cpu {
 namespace {
@@ -11,9 +13,19 @@ struct Avx512 : Registers<64> {
 
   static Floats fma(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
   static Doubles fma(Doubles a, Doubles b, Doubles c) { return _mm512_fmadd_pd(a, b, c); }
-  /// Assembly, since VNNI among this file's flags would let the compiler use it for any type.
   static Words add_pairs(Words a, Words b, Words c) {
-    asm("vpdpwssd %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+    return c + reinterpret_cast<Words>(
+                   _mm512_madd_epi16(reinterpret_cast<__m512i>(a), reinterpret_cast<__m512i>(b)));
+  }
+
+  static Floats add_bf16_pairs(Words a, Words b, Floats c) {
+    asm("vdpbf16ps %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+    return c;
+  }
+  static constexpr bool kQuadsMixSigns = true;
+  template <bool kSignedA>
+  static Words add_quads(Words a, Words b, Words c) {
+    asm("vpdpbusd %2, %1, %0" : "+v"(c) : "v"(kSignedA ? b : a), "v"(kSignedA ? a : b));
     return c;
   }
 
@@ -68,8 +80,54 @@ struct Avx512 : Registers<64> {
   }
 };
 
+struct Amx {
+  static void begin() {
+    struct alignas(64) Configuration {
+      std::uint8_t palette = 1, reserved[15] = {};
+      std::uint16_t row_bytes[16] = {64, 64, 64, 64, 64, 64, 64, 64};
+      std::uint8_t rows[16] = {16, 16, 16, 16, 16, 16, 16, 16};
+    };
+    static constexpr Configuration kConfiguration;
+    asm volatile("ldtilecfg %0" : : "m"(kConfiguration));
+  }
+  /// Spares each context switch 8 KiB, and lets the core sleep.
+  static void end() { asm volatile("tilerelease"); }
+
+  template <int Tile>
+  static void zero() {
+    asm volatile("tilezero %%tmm%c0" : : "i"(Tile));
+  }
+  template <int Tile>
+  static void load(const void* from, Index stride) {
+    asm volatile("tileloadd (%0,%1), %%tmm%c2" : : "r"(from), "r"(stride), "i"(Tile) : "memory");
+  }
+  template <int Tile>
+  static void stream(const void* from, Index stride) {
+    asm volatile("tileloaddt1 (%0,%1), %%tmm%c2" : : "r"(from), "r"(stride), "i"(Tile) : "memory");
+  }
+  template <int Tile>
+  static void store(void* to, Index stride) {
+    asm volatile("tilestored %%tmm%c2, (%0,%1)" : : "r"(to), "r"(stride), "i"(Tile) : "memory");
+  }
+
+  template <TileProduct kProduct, int Sums, int A, int B>
+  static void add() {
+#define WAVEMM_ADD_IF(product, instruction)       \
+  if constexpr (kProduct == TileProduct::product) \
+  asm volatile(instruction " %%tmm%c2, %%tmm%c1, %%tmm%c0" : : "i"(Sums), "i"(A), "i"(B))
+    WAVEMM_ADD_IF(uu, "tdpbuud");
+    WAVEMM_ADD_IF(us, "tdpbusd");
+    WAVEMM_ADD_IF(su, "tdpbsud");
+    WAVEMM_ADD_IF(ss, "tdpbssd");
+    WAVEMM_ADD_IF(bf16, "tdpbf16ps");
+#undef WAVEMM_ADD_IF
+  }
+};
+
 }  // namespace
 
 constinit const RoutinesByType kAvx512Routines = instantiate<Avx512>();
+constinit const DotRoutines kAvx512Dots = instantiate_dots<Avx512>();
+constinit const DotRoutines kAmxDots = instantiate_tiles<Avx512, Amx>();
 
 }  // namespace wavemm::cpu

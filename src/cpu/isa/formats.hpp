@@ -169,29 +169,4 @@ struct SmallIntegers {
   };
 };
 
-/// Integers as the micro-kernel multiplies them: two of 16 bits in each lane. Only for packing.
-template <class Isa>
-struct IntegerPairs : SmallIntegers<Isa> {
-  using Sum = std::uint32_t;
-
-  Index low, high;  ///< What to add to an offset to find each of the two.
-
-  /// A transposition has a copy of this for each lane, so only the usual case is inline.
-  WAVEMM_INLINE Isa::Words gather(const void* data, Index offset, Index count, Index stride) const {
-    constexpr int kLanes = SmallIntegers<Isa>::Lanes::kLanes;
-    const bool is_usual = this->bits == 8 && stride == 1 && count >= kLanes;
-    return is_usual ? pair(data, offset, kLanes, 1) : any_pair(data, offset, count, stride);
-  }
-
-  [[gnu::noinline]] Isa::Words any_pair(const void* data, Index offset, Index count,
-                                        Index stride) const {
-    return pair(data, offset, count, stride);
-  }
-
-  WAVEMM_INLINE Isa::Words pair(const void* data, Index offset, Index count, Index stride) const {
-    return (this->integers(data, offset + low, count, stride) & 0xffff) |
-           this->integers(data, offset + high, count, stride) << 16;
-  }
-};
-
 }  // namespace wavemm::cpu

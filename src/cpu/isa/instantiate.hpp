@@ -1,46 +1,30 @@
 // Every routine, for one instruction set's traits.
 #pragma once
 
+#include "cpu/isa/complex_kernel.hpp"
 #include "cpu/isa/dot_kernel.hpp"
 #include "cpu/isa/epilogue.hpp"
+#include "cpu/isa/groups.hpp"
 #include "cpu/isa/micro_kernel.hpp"
-#include "cpu/isa/pack.hpp"
 
 namespace wavemm::cpu {
 
-/// Restates a block in the lanes that its packed operands have.
-template <class Isa, class Sum, int Parts>
-void multiply_lanes(const Block& block) {
-  Block lanes = block;
-  lanes.k = Parts == 2 ? 2 * block.k : block.k - block.k / 2;
-  lanes.n *= Parts;
-  lanes.a = {block.a.data, Parts * block.a.row_stride, 1};
-  lanes.b.row_stride *= Parts;
-  lanes.c.row_stride *= Parts;
-  lanes.d.row_stride *= Parts;
-  lanes.b_panel_stride *= Parts;
-  MicroKernel<Isa, Sum>::multiply_packed(lanes);
+template <class Isa, auto Format>
+void finish(const Epilogue& epilogue) {
+  Finisher<Isa, std::remove_const_t<decltype(Format)>>::finish(epilogue, Format);
 }
 
-/// For a type whose B is always packed, and whose products are summed in lanes of Sum.
+/// For a packed B whose products are summed in lanes of Sum.
 template <class Isa, class Sum, auto Format>
 consteval Routines packed_routines() {
-  constexpr int kParts = decltype(Format)::kParts;
+  using Type = std::remove_const_t<decltype(Format)>;
   using Packed = MicroKernel<Isa, Sum>;
-  Routines routines{.lanes = Simd<Isa, Sum>::kLanes / kParts,
-                    .panel_rows = Packed::kPanelRows,
-                    .panel_cols = Packed::kPanelCols / kParts,
-                    .pack = [](const Packing& packing) { pack<Isa>(packing, Format); },
-                    .multiply_packed = Packed::multiply_packed,
-                    .finish =
-                        [](const Epilogue& epilogue) {
-                          Finisher<Isa, std::remove_const_t<decltype(Format)>>::finish(epilogue,
-                                                                                       Format);
-                        }};
-  if constexpr (kParts == 2 || std::is_integral_v<Sum>) {
-    routines.multiply_packed = multiply_lanes<Isa, Sum, kParts>;
-  }
-  return routines;
+  return {.lanes = Simd<Isa, Sum>::kLanes / Type::kParts,
+          .panel_rows = Packed::kPanelRows,
+          .panel_cols = Packed::kPanelCols / Type::kParts,
+          .pack = [](const Packing& packing) { Packer<Isa, Type>::pack(packing, Format); },
+          .multiply_packed = Packed::multiply_packed,
+          .finish = finish<Isa, Format>};
 }
 
 template <class Isa, class Element>
@@ -52,21 +36,67 @@ consteval Routines plain_routines() {
   return routines;
 }
 
+template <class Isa, class Real>
+consteval Routines complex_routines() {
+  Routines routines = packed_routines<Isa, Real, Complex<Isa, Real>{}>();
+  routines.multiply_packed = [](const Block& block) {
+    Block real = block;
+    real.k *= 2;
+    real.n *= 2;
+    real.a = {block.a.data, 2 * block.a.row_stride, 1};
+    real.b.row_stride *= 2;
+    real.c.row_stride *= 2;
+    real.d.row_stride *= 2;
+    real.b_panel_stride *= 2;
+    MicroKernel<Isa, Real>::multiply_packed(real);
+  };
+  routines.multiply_rows = ComplexKernel<Isa, Real>::multiply_rows;
+  routines.multiply_columns = ComplexKernel<Isa, Real>::multiply_columns;
+  return routines;
+}
+
+template <class Isa, class Dot>
+void multiply_groups(const Block& block) {
+  MicroKernel<Isa, typename Dot::Sum, Dot>::multiply_packed(in_groups<Dot>(block));
+}
+
+template <class Isa, class Dot>
+consteval Routines grouped_routines(void (*finish)(const Epilogue&) = nullptr) {
+  using Packed = MicroKernel<Isa, typename Dot::Sum, Dot>;
+  return {.lanes = Isa::kBytes / 4,
+          .panel_rows = Packed::kPanelRows,
+          .panel_cols = Packed::kPanelCols,
+          .pack = pack_groups<Isa, Dot>,
+          .multiply_packed = multiply_groups<Isa, Dot>,
+          .finish = finish,
+          .group = Dot::kGroup};
+}
+
 template <class Isa>
 consteval RoutinesByType instantiate() {
-  using Word = std::uint32_t;
+  using Integers = SmallIntegers<Isa>;
   return {{plain_routines<Isa, float>(),
            plain_routines<Isa, double>(),
            plain_routines<Isa, F16>(),
            plain_routines<Isa, Bf16>(),
            packed_routines<Isa, float, Fp8<Isa>{&kE4m3Codec}>(),
            packed_routines<Isa, float, Fp8<Isa>{&kE5m2Codec}>(),
-           packed_routines<Isa, Word, SmallIntegers<Isa>{.bits = 8, .sign = 0x80}>(),
-           packed_routines<Isa, Word, SmallIntegers<Isa>{.bits = 8, .sign = 0}>(),
-           packed_routines<Isa, Word, SmallIntegers<Isa>{.bits = 4, .sign = 0x8}>(),
-           {.finish = [](const Epilogue& e) { Finisher<Isa, Plain<Isa, Word>>::finish(e, {}); }},
-           packed_routines<Isa, float, Complex<Isa, float>{}>(),
-           packed_routines<Isa, double, Complex<Isa, double>{}>()}};
+           grouped_routines<Isa, PairDot<Isa>>(finish<Isa, Integers{.bits = 8, .sign = 0x80}>),
+           grouped_routines<Isa, PairDot<Isa>>(finish<Isa, Integers{.bits = 8, .sign = 0}>),
+           grouped_routines<Isa, PairDot<Isa>>(),
+           {.finish = finish<Isa, Plain<Isa, std::uint32_t>{}>},
+           complex_routines<Isa, float>(),
+           complex_routines<Isa, double>()}};
+}
+
+template <class Isa>
+consteval DotRoutines instantiate_dots() {
+  Routines bytes = grouped_routines<Isa, ByteDot<Isa, true>>();
+  bytes.multiply_packed = [](const Block& block) {
+    block.factors.signed_a ? multiply_groups<Isa, ByteDot<Isa, true>>(block)
+                           : multiply_groups<Isa, ByteDot<Isa, false>>(block);
+  };
+  return {grouped_routines<Isa, Bf16Dot<Isa>>(), bytes};
 }
 
 }  // namespace wavemm::cpu

@@ -5,8 +5,9 @@
 
 namespace wavemm::cpu {
 
-/// Element is the type of B. There is a tile for every edge size, so no row is ever padded.
-template <class Isa, class Element>
+/// Element is the type of B, or with a Dot from groups.hpp, that of the sums. There is a tile for
+/// every edge size, so no row is ever padded.
+template <class Isa, class Element, class Dot = void>
 class MicroKernel {
   using In = Simd<Isa, Element>;
   using Sum = In::Sum;
@@ -17,7 +18,9 @@ class MicroKernel {
   static constexpr int kMaxVectors = Isa::kRegisters / 8;
   static constexpr int kMaxRows = 8;
   /// Their B is always packed, and so padded. The ragged tiles then serve whole ones as quickly.
-  static constexpr bool kIntegers = std::is_integral_v<Sum>;
+  static constexpr bool kGrouped = !std::is_void_v<Dot>;
+  static constexpr bool kBytes = requires { requires Dot::kGroup == 4; };
+  using Words = Simd<Isa, std::uint32_t>;
 
   /// Three quarters of the registers hold sums.
   static constexpr int most_rows(Index vectors) { return vectors == kMaxVectors ? 6 : kMaxRows; }
@@ -27,15 +30,19 @@ class MicroKernel {
   static constexpr int kPanelCols = kMaxVectors * kLanes;
 
   /// A few rows of A at a time meet every panel of B, which streams from the second-level cache.
-  static void multiply_packed(const Block& block) {
+  static void multiply_packed(const Block& given) {
+    std::conditional_t<kBytes, StartedBlock, const Block&> block{given};
     const Index step = most_rows(vectors_for(In::min(block.n, kPanelCols)));
     const Index ahead = kStepsAhead * block.b.row_stride;
     const Index panels = (block.n + kPanelCols - 1) / kPanelCols;
-    const Index a_share = block.prefetches && block.a.col_stride == 1 ? block.k / panels + 1 : 0;
+    // A narrow tile asks for the next rows of A itself.
+    const bool streams_a = block.prefetches && block.a.col_stride == 1;
+    const Index a_share = streams_a && !is_narrow(block.n) ? block.k / panels + 1 : 0;
     // A shallow tile ends before its own part of D could arrive.
     const Index d_ahead = block.k < kShallow ? 2 * kPanelCols : 0;
     for (Index row = 0, rows = 0; row < block.m; row += rows) {
       rows = next_size(block.m - row, step);
+      if constexpr (kBytes) find_starts(block, row, rows);
       for (Index panel = 0; panel < panels; ++panel) {
         const Index col = panel * kPanelCols;
         const Index cols = In::min(block.n - col, kPanelCols);
@@ -44,13 +51,25 @@ class MicroKernel {
           prefetch(block.a, row + rows, panel * a_share, step, a_share);
         }
         const Stored* b = In::at(block.b, 0, 0) + panel * block.b_panel_stride;
-        tile_for(rows, cols)(block, b, row, col, cols, ahead);
+        if (is_narrow(cols)) {
+          tile_of_kind(kNarrow, rows, cols)(block, b, row, col, cols, streams_a ? rows : 0);
+        } else {
+          tile_for(rows, cols)(block, b, row, col, cols, ahead);
+        }
       }
     }
   }
 
   /// Each panel of B meets every row of A, so B comes from memory once.
   static void multiply_rows(const Block& block) {
+    if (block.n > kPanelCols || block.m > most_rows(vectors_for(block.n)) || block.prefetches) {
+      return multiply_panels(block);
+    }
+    tile_for(block.m, block.n)(block, In::at(block.b, 0, 0), 0, 0, block.n, 0);
+  }
+
+ private:
+  [[gnu::noinline]] static void multiply_panels(const Block& block) {
     for (Index col = 0, cols = 0; col < block.n; col += cols) {
       const Index vectors = next_size(vectors_for(block.n - col), kMaxVectors);
       cols = In::min(block.n - col, vectors * kLanes);
@@ -63,13 +82,54 @@ class MicroKernel {
     }
   }
 
- private:
   static constexpr Index kStepsAhead = 8;
   static constexpr Index kShallow = 32;
+  static constexpr int kRagged = 1, kNarrow = 2;
 
   /// Computes the tile at (row, col), prefetching B `ahead` elements past where it reads.
   using Tile = void (*)(const Block& block, const Stored* b, Index row, Index col, Index cols,
                         Index ahead);
+
+  struct StartedBlock : Block {
+    std::uint32_t starts[kMaxRows + kLanes] = {};  ///< Of the sums of each row of the tile.
+  };
+
+  /// Takes back what packing added to each byte of B: 128 times the sum of A's row, either way.
+  static void find_starts(StartedBlock& block, Index row, Index rows) {
+    if (!Dot::flips_b(block.factors)) return;
+    Vec totals[kMaxRows] = {};
+    for (Index p = 0; p < block.k; p += kLanes) {
+      WAVEMM_UNROLL for (int i = 0; i < kMaxRows; ++i) {
+        const Sum* a = Sums::at(block.a, row + In::min(i, rows - 1), 0) + p;
+        totals[i] = Dot::add(Sums::gather(a, block.k - p), Sums::broadcast(0x01010101), totals[i]);
+      }
+    }
+    Sums::template add_lanes<kMaxRows>(totals);
+    WAVEMM_UNROLL for (int i = 0; i < kMaxRows; i += kLanes) {
+      const Vec added = totals[i / kLanes] << 7;
+      Sums::store(block.starts + i, block.factors.signed_b ? -added : added);
+    }
+  }
+
+  WAVEMM_INLINE static Vec start(const Block& block, int row) {
+    if constexpr (kBytes) {
+      return Sums::broadcast(static_cast<const StartedBlock&>(block).starts[row]);
+    } else {
+      return Vec{};
+    }
+  }
+
+  WAVEMM_INLINE static Vec multiply_add(const Sum* a, Vec b, Vec sums) {
+    if constexpr (kGrouped) {
+      std::uint32_t group;
+      __builtin_memcpy(&group, static_cast<const void*>(a), sizeof(group));
+      return Dot::add(Words::broadcast(group), reinterpret_cast<Words::Vec>(b), sums);
+    } else {
+      return Isa::fma(Sums::broadcast(*a), b, sums);
+    }
+  }
+
+  static constexpr bool is_narrow(Index cols) { return kMaxVectors == 4 && cols <= 2 * kLanes; }
 
   static constexpr Index vectors_for(Index cols) {
     return static_cast<Index>(static_cast<std::uint64_t>(cols + kLanes - 1) / kLanes);
@@ -98,43 +158,82 @@ class MicroKernel {
     }
   }
 
+  /// Where a tile is along k.
+  struct Walk {
+    const Sum* a;
+    const Stored* b;
+    Index a_row, a_step, b_step;
+  };
+
+  WAVEMM_INLINE static Walk walk_from(const Block& block, const Stored* b, Index row) {
+    return {Sums::at(block.a, row, 0), b, block.a.row_stride, block.a.col_stride,
+            block.b.row_stride};
+  }
+
+  template <bool Masked, int Rows, int Vectors>
+  WAVEMM_INLINE static void step(Walk& walk, Index last_lanes, Vec (&sums)[Rows][Vectors]) {
+    Vec b_row[Vectors];
+    WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) {
+      b_row[j] = Masked && j == Vectors - 1 ? In::load_part(walk.b + j * kLanes, last_lanes)
+                                            : In::load(walk.b + j * kLanes);
+    }
+    WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
+      WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) {
+        sums[i][j] = multiply_add(walk.a + i * walk.a_row, b_row[j], sums[i][j]);
+      }
+    }
+    walk.a += walk.a_step;
+    walk.b += walk.b_step;
+  }
+
   template <int Rows, int Vectors, bool Ragged>
   static void tile(const Block& block, const Stored* b, Index row, Index col, Index cols,
                    Index ahead) {
     const Index last_lanes = cols - Index{Vectors - 1} * kLanes;
-    const Sum* a = Sums::at(block.a, row, 0);
-    const Index a_row = block.a.row_stride;
-    const Index a_step = block.a.col_stride;
-    const Index b_step = block.b.row_stride;
-
+    Walk walk = walk_from(block, b, row);
     Vec sums[Rows][Vectors];
     WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
-      WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) sums[i][j] = Vec{};
+      WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) sums[i][j] = start(block, i);
     }
     Index steps = block.k;
     do {
-      Vec b_row[Vectors];
       WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) {
-        if (j * kLanes % In::kLineElements == 0) In::prefetch(b, ahead + j * kLanes);
-        b_row[j] = Ragged && !kIntegers && j == Vectors - 1
-                       ? In::load_part(b + j * kLanes, last_lanes)
-                       : In::load(b + j * kLanes);
+        if (j * kLanes % In::kLineElements == 0) In::prefetch(walk.b, ahead + j * kLanes);
       }
-      WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
-        const Vec a_value = Sums::broadcast(a[i * a_row]);
-        WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) {
-          if constexpr (kIntegers) {
-            sums[i][j] = Isa::add_pairs(a_value, b_row[j], sums[i][j]);
-          } else {
-            sums[i][j] = Isa::fma(a_value, b_row[j], sums[i][j]);
-          }
-        }
-      }
-      a += a_step;
-      b += b_step;
+      step<Ragged && !kGrouped>(walk, last_lanes, sums);
     } while (--steps != 0);
 
     write<Ragged>(block, row, col, last_lanes, sums);
+  }
+
+  /// For a packed B of a vector or two. A is then what comes from memory, and `ahead` counts its
+  /// rows. With one vector, even and odd steps have their own sums, to hide their latency.
+  template <int Rows, int Vectors>
+  static void narrow_tile(const Block& block, const Stored* b, Index row, Index col, Index cols,
+                          Index ahead) {
+    Walk walk = walk_from(block, b, row);
+    Vec sums[Rows][Vectors], odd_sums[Rows][Vectors];
+    WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
+      WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) {
+        sums[i][j] = start(block, i);
+        odd_sums[i][j] = Vec{};
+      }
+    }
+    Index steps = block.k;
+    for (; steps >= Sums::kLineElements; steps -= Sums::kLineElements) {
+      WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
+        Sums::template prefetch<2>(walk.a, (ahead + i) * walk.a_row);
+      }
+      _Pragma("GCC unroll 1") for (int p = 0; p < Sums::kLineElements; p += 2) {
+        step<false>(walk, 0, sums);
+        step<false>(walk, 0, Vectors == 1 ? odd_sums : sums);
+      }
+    }
+    for (; steps > 0; --steps) step<false>(walk, 0, sums);
+    if constexpr (Vectors == 1) {
+      WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) sums[i][0] += odd_sums[i][0];
+    }
+    write<true>(block, row, col, cols - Index{Vectors - 1} * kLanes, sums);
   }
 
   /// Reads all of C before writing D: a masked load just after a masked store near it would stall.
@@ -169,13 +268,17 @@ class MicroKernel {
     }
   }
 
-  /// Slots count rows fastest, then vectors, then whether the last vector is ragged.
+  /// Slots count rows fastest, then vectors, then the kinds: whole, ragged and narrow.
   template <int Slot>
   static constexpr Tile tile_in_slot() {
     constexpr int rows = Slot % kMaxRows + 1;
     constexpr int vectors = Slot / kMaxRows % kMaxVectors + 1;
-    if constexpr (rows <= most_rows(vectors)) {
-      return tile<rows, vectors, (kIntegers || Slot >= kMaxRows * kMaxVectors)>;
+    constexpr int kind = Slot / kMaxRows / kMaxVectors;
+    constexpr bool narrow = is_narrow(Index{vectors} * kLanes);
+    if constexpr (kind == kNarrow && narrow && !std::is_enum_v<Element>) {
+      return narrow_tile<rows, vectors>;
+    } else if constexpr (kind != kNarrow && rows <= most_rows(vectors) && !(kGrouped && narrow)) {
+      return tile<rows, vectors, (kGrouped || kind == kRagged)>;
     } else {
       return nullptr;
     }
@@ -187,10 +290,13 @@ class MicroKernel {
     return kTiles[slot];
   }
 
+  WAVEMM_INLINE static Tile tile_of_kind(Index kind, Index rows, Index cols) {
+    return look_up((kind * kMaxVectors + vectors_for(cols) - 1) * kMaxRows + rows - 1,
+                   std::make_integer_sequence<int, 3 * kMaxVectors * kMaxRows>{});
+  }
+
   WAVEMM_INLINE static Tile tile_for(Index rows, Index cols) {
-    const Index ragged = (cols & (kLanes - 1)) != 0 ? kMaxVectors : 0;
-    return look_up((ragged + vectors_for(cols) - 1) * kMaxRows + rows - 1,
-                   std::make_integer_sequence<int, 2 * kMaxVectors * kMaxRows>{});
+    return tile_of_kind((cols & (kLanes - 1)) != 0 ? kRagged : 0, rows, cols);
   }
 };
 

@@ -9,7 +9,7 @@ template <class Isa, class Format>
 class Packer {
  public:
   static void pack(const Packing& packing, Format format) {
-    if (packing.from.row_stride == 1 && packing.from.col_stride != 1) {
+    if (is_dense(packing.from.row_stride, format) && !is_dense(packing.from.col_stride, format)) {
       transpose(packing, format);
     } else {
       copy(packing, format);
@@ -23,6 +23,15 @@ class Packer {
   static constexpr int kParts = Format::kParts;
   static constexpr int kCount = Out::kLanes / kParts;  ///< Elements in a vector.
   static constexpr Index kRowsAhead = 4;
+
+  static constexpr bool kGrouped = requires { Format::kGroup; };
+
+  WAVEMM_INLINE static bool is_dense(Index stride, const Format& format) {
+    if constexpr (kGrouped) {
+      if (format.loads_whole(stride)) return true;
+    }
+    return stride == 1;
+  }
 
   static void copy(const Packing& packing, Format format) {
     const Packing p = packing;  // Stores cannot alias a copy.
@@ -47,7 +56,7 @@ class Packer {
       const Index cols = Out::min(p.panel_cols, p.cols - first);
       for (Index col = 0; col < cols; col += kCount) {
         for (Index row = 0; row < p.rows; row += kCount) {
-          const Index from = row + (first + col) * p.from.col_stride;
+          const Index from = row * p.from.row_stride + (first + col) * p.from.col_stride;
           Sum* to = panel + row * row_stride(p) + kParts * col;
           if (p.rows - row >= kCount && cols - col >= kCount) {
             transpose_square<false>(p, format, from, to, kCount, kCount);
@@ -63,10 +72,11 @@ class Packer {
   WAVEMM_INLINE static void transpose_square(const Packing& p, const Format& format, Index from,
                                              Sum* to, Index rows, Index cols) {
     const Index stride = p.from.col_stride;
+    const Index step = kGrouped ? p.from.row_stride : 1;
     Vec square[kCount];
     WAVEMM_UNROLL for (int i = 0; i < kCount; ++i) {
       if constexpr (!Ragged) prefetch<2>(p, format, from + (kCount + i) * stride);
-      square[i] = i < cols ? format.gather(p.from.data, from + i * stride, rows, 1) : Vec{};
+      square[i] = i < cols ? format.gather(p.from.data, from + i * stride, rows, step) : Vec{};
     }
     Out::transpose(square);
     WAVEMM_UNROLL for (int i = 0; i < kCount; ++i) {
@@ -90,34 +100,12 @@ class Packer {
   WAVEMM_INLINE static void put(const Packing& p, Sum* to, Vec v) {
     if constexpr (kParts == 2) {
       if (p.is_b) {
-        if (p.conjugates_b) v = Format::conjugate(v);
-        Out::store(to + kParts * p.panel_cols, Format::times_i(p.conjugates_a ? -v : v));
+        if (p.factors.conjugates_b) v = Format::conjugate(v);
+        Out::store(to + kParts * p.panel_cols, Format::times_i(p.factors.conjugates_a ? -v : v));
       }
     }
     Out::store(to, v);
   }
 };
-
-template <class Isa, class Format>
-void pack(const Packing& packing, Format format) {
-  Packer<Isa, Format>::pack(packing, format);
-}
-
-/// Integer sums are the same in any order, so each step along k is paired with the one that is half
-/// of k later. Both then load alike, whichever way the operand is dense.
-template <class Isa>
-void pack(const Packing& packing, SmallIntegers<Isa> format) {
-  Packing pairs = packing;
-  const Index k = packing.is_b ? packing.rows : packing.cols;
-  const Index step = packing.is_b ? packing.from.row_stride : packing.from.col_stride;
-  (packing.is_b ? pairs.rows : pairs.cols) = k - k / 2;
-  Packer<Isa, IntegerPairs<Isa>>::pack(pairs,
-                                       {format, packing.skipped, packing.skipped + k / 2 * step});
-  if (packing.is_b || k % 2 == 0) return;
-  // The middle step of an odd k is in the first pair and in the last, and must count once.
-  for (Index row = 0; row < packing.rows; ++row) {
-    static_cast<std::uint32_t*>(packing.to)[row * packing.panel_cols] &= 0xffff;
-  }
-}
 
 }  // namespace wavemm::cpu

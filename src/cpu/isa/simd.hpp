@@ -12,6 +12,11 @@
 //   store_part(to, v, count)
 //   extend(bits)                 8-bit or 16-bit lanes to 32 bits
 //   from_f16(bits), to_f16(v)    rounding to nearest even
+// For DotRoutines they add:
+//   add_bf16_pairs(a, b, c)      c plus the products of each word's two bf16 halves
+//   add_quads<kSignedA>(a, b, c) c plus the products of each word's four bytes. Those of b are
+//   signed
+//                                as a's are, or if kQuadsMixSigns, the other way
 #pragma once
 
 #include <cstdint>
@@ -55,7 +60,9 @@ struct LaneByLane {
     Vector<T, Lanes> v{};
     WAVEMM_UNROLL for (int i = 0; i < Lanes; ++i) {
       if (i >= count) break;
-      v[i] = from[i * stride];
+      T lane;  // Groups of narrow elements are aligned only to those.
+      __builtin_memcpy(&lane, static_cast<const void*>(from + i * stride), sizeof(T));
+      v[i] = lane;
     }
     return v;
   }
@@ -120,7 +127,7 @@ struct Simd {
 
   WAVEMM_INLINE static Vec load(const Stored* from) {
     Raw raw;
-    __builtin_memcpy(&raw, from, sizeof(raw));
+    __builtin_memcpy(&raw, static_cast<const void*>(from), sizeof(raw));
     return widen(raw);
   }
   WAVEMM_INLINE static Vec load_part(const Stored* from, Index count) {
@@ -188,7 +195,7 @@ struct Simd {
       return Isa::from_f16(raw);
     } else if constexpr (std::is_same_v<Element, Bf16>) {
       return reinterpret_cast<Vec>(Isa::extend(raw) << 16);
-    } else if constexpr (sizeof(Element) == 1) {
+    } else if constexpr (sizeof(Element) < sizeof(Sum)) {
       return Isa::extend(raw);
     } else {
       return raw;

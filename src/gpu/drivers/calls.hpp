@@ -47,10 +47,13 @@ struct PoolProperties {
   X(create_pool, (MemoryPool*, const PoolProperties*), cuMemPoolCreate, hipMemPoolCreate)         \
   X(set_pool_attribute, (MemoryPool, int, void*), cuMemPoolSetAttribute, hipMemPoolSetAttribute)  \
   X(allocate, (void**, std::size_t), cuMemAlloc_v2, hipMalloc)                                    \
+  X(free, (void*), cuMemFree_v2, hipFree)                                                         \
+  X(allocate_host, (void**, std::size_t, unsigned), cuMemHostAlloc, hipHostMalloc)                \
   X(allocate_async, (void**, std::size_t, MemoryPool, Stream), cuMemAllocFromPoolAsync,           \
     hipMallocFromPoolAsync)                                                                       \
   X(free_async, (void*, Stream), cuMemFreeAsync, hipFreeAsync)                                    \
   X(fill, (void*, unsigned char, std::size_t, Stream), cuMemsetD8Async, hipMemsetD8Async)         \
+  X(upload, (void*, void*, std::size_t, Stream), cuMemcpyHtoDAsync_v2, hipMemcpyHtoDAsync)        \
   X(download, (void*, void*, std::size_t, Stream), cuMemcpyDtoHAsync_v2, hipMemcpyDtoHAsync)      \
   X(create_stream, (Stream*, unsigned), cuStreamCreate, hipStreamCreateWithFlags)                 \
   X(destroy_stream, (Stream), cuStreamDestroy_v2, hipStreamDestroy)                               \

@@ -8,6 +8,7 @@
 #include "gpu/drivers/card.hpp"
 #include "gpu/drivers/cuda.hpp"
 #include "gpu/drivers/hip.hpp"
+#include "gpu/drivers/remote.hpp"
 
 namespace wavemm::gpu {
 namespace {
@@ -98,6 +99,11 @@ std::vector<DeviceInfo> list_cards(wavemm_backend backend) {
   // Neither driver starts with no GPU at all.
   if (found.empty()) throw Error(WAVEMM_UNAVAILABLE, slots.at(0).why_unusable);
   return found;
+}
+
+std::unique_ptr<staging::Remote> make_remote(const DeviceInfo& card) {
+  Driver& driver = driver_of(card.backend);
+  return make_remote(driver, *slots_of(driver).at(card.index).card);
 }
 
 }  // namespace wavemm::gpu

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "gpu/device.hpp"
+#include "staging/remote.hpp"
 
 namespace wavemm::gpu {
 
@@ -14,5 +16,8 @@ GpuDevice* card_for(const Problem& problem, wavemm_backend backend);
 /// `backend` is cuda or hip. Throws WAVEMM_UNAVAILABLE, with what to install, if it has no GPU that
 /// can be used.
 std::vector<DeviceInfo> list_cards(wavemm_backend backend);
+
+/// A way to stage products on one of list_cards().
+std::unique_ptr<staging::Remote> make_remote(const DeviceInfo& card);
 
 }  // namespace wavemm::gpu
