@@ -15,6 +15,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from .results import Timed, grouped
 
 WIDTH = 11  # Inches.
+LETTERS_ACROSS, LETTERS_OF_A_KEY = 150, 10
 MOST_PANELS = 12
 MOST_ROWS = 30
 MOST_WORST = 15
@@ -98,7 +99,13 @@ class _Scatter:
             Line2D([], [], color="grey", marker=marker, ls="", label=_short(name))
             for name, marker in markers.items()
         ]
-        figure.legend(handles=keys[:MOST_ROWS], loc="outside upper center", ncols=8, frameon=False)
+        widest = max(len(str(key.get_label())) for key in keys)
+        figure.legend(
+            handles=keys[:MOST_ROWS],
+            loc="outside upper center",
+            ncols=max(LETTERS_ACROSS // (widest + LETTERS_OF_A_KEY), 1),
+            frameon=False,
+        )
         return figure
 
 
@@ -125,7 +132,7 @@ def roofline(timed: Sequence[Timed]) -> Figure | None:
         label = f"{bandwidth:.3g} GB/s" if bandwidth < 1000 else f"{bandwidth / 1000:.3g} TB/s"
         roof = [min(peak, bandwidth * x) / scale for x in xs]
         axes.plot(xs, roof, color="#555555", lw=1)
-        axes.set_title(f"{axes.get_title()}: up to {peak / scale:.4g}, and {label}")
+        axes.set_title(f"{axes.get_title()}: {peak / scale:.4g} {axes.get_ylabel()}, {label}")
 
     return _Scatter("operations per byte", intensity, add_roof).draw(known)
 
