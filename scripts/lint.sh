@@ -46,11 +46,19 @@ for gpu in gfx1100 gfx1201 gfx942; do
   check "clang-tidy, $gpu code" tests/wave/lint.cu -- -I FILE clang-tidy-22 --quiet FILE -- \
     -x hip --offload-device-only -nogpuinc -nogpulib --offload-arch=$gpu -std=c++17 -Iinclude
 done
-# The bench's drivers whose headers are absent have no compile command.
+# The bench's drivers whose headers are absent have no compile command, nor has another CPU's path.
 unbuilt=()
-for file in bench/drivers/*.cpp; do
+for file in bench/drivers/*.cpp src/cpu/isa/*.cpp; do
   grep -q "$file" build/compile_commands.json || unbuilt+=(":!$file")
 done
-check 'clang-tidy, host code' '*.c' '*.cpp' "${unbuilt[@]}" -- -n 1 -P "${JOBS:-1}" clang-tidy-22 --quiet -p build \
-  --extra-arg=-Wno-unknown-warning-option
+check 'clang-tidy, Arm code' src/cpu/isa/neon.cpp -- -I FILE clang-tidy-22 --quiet FILE -- \
+  --target=aarch64-linux-gnu -std=c++20 -Isrc
+tidy=(-n 1 -P "${JOBS:-1}" clang-tidy-22 --quiet -p build --extra-arg=-Wno-unknown-warning-option)
+check 'clang-tidy, C and fragments' '*.c' 'samples/*.cpp' 'tests/wave/*.cpp' 'tests/sim/*.cpp' -- "${tidy[@]}"
+# The rest is all C++20, and parsing the same few headers would take a third of its time.
+printf '#include <%s>\n' fmt/ranges.h algorithm chrono complex filesystem functional map mutex ranges \
+  set sstream thread >build/lint.hpp
+clang++-22 -std=c++20 -DNDEBUG -DFMT_HEADER_ONLY=1 -fpch-instantiate-templates build/lint.hpp -o build/lint.pch
+check 'clang-tidy, host code' '*.cpp' ':!samples' ':!tests/wave' ':!tests/sim' "${unbuilt[@]}" -- "${tidy[@]}" \
+  --extra-arg={-include-pch,"$PWD"/build/lint.pch,-Xclang,-fno-validate-pch}
 exit "$status"

@@ -177,9 +177,10 @@ case ${1:-} in
     [[ -e ${ROCM_PATH:-/opt/rocm}/lib/libamdhip64.so ]] || CI=1 provide_hiprtc
     ;;
   lint)
-    for tool in git clang-format-22 clang-tidy-22 shellcheck; do
+    for tool in git clang-22 clang-format-22 clang-tidy-22 shellcheck; do
       need "$tool" command -v "$tool"
     done
+    need libstdc++-12-dev-arm64-cross compgen -G '/usr/lib/gcc*/aarch64-linux-gnu/*/libstdc++.a'
     install_missing
     ;;
   python-lint)

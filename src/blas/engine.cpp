@@ -82,7 +82,7 @@ class Engine {
         x->indirect = false;
         x->batch_stride = 0;
       }
-      multiply(one);
+      gains_from_device(one) ? on_device(one) : on_cpu(one);
     }
   }
 

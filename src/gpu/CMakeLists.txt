@@ -11,17 +11,20 @@ add_custom_command(OUTPUT embedded.cpp
 
 # Programs that call a GPU's driver themselves link this part too.
 wavemm_add_part(drivers drivers/cuda.cpp drivers/driver.cpp drivers/hip.cpp)
-wavemm_add_part(gpu_runtime
-  absent_device.cpp code_object.cpp device.cpp disk_cache.cpp embedded.cpp kernel_code.cpp
+set(once_a_kernel
+  absent_device.cpp code_object.cpp disk_cache.cpp kernel_code.cpp drivers/self_check.cpp
   compilers/clang.cpp compilers/compiler.cpp compilers/hiprtc.cpp compilers/nvrtc.cpp
-  compilers/rtc.cpp compilers/workshop.cpp
-  drivers/card.cpp drivers/cards.cpp drivers/driver_context.cpp drivers/remote.cpp
-  drivers/self_check.cpp)
+  compilers/rtc.cpp compilers/workshop.cpp)
+wavemm_add_part(gpu_runtime ${once_a_kernel} device.cpp embedded.cpp
+  drivers/card.cpp drivers/cards.cpp drivers/driver_context.cpp drivers/remote.cpp)
 find_package(nlohmann_json 3.9 REQUIRED)
 target_link_libraries(wavemm_gpu_runtime PRIVATE nlohmann_json::nlohmann_json)
 
-wavemm_add_part(gpu_sim
-  compilers/host.cpp sim/context.cpp sim/device.cpp sim/kernels.cpp sim/simulator.cpp)
+set(simulating compilers/host.cpp sim/context.cpp sim/device.cpp sim/kernels.cpp sim/simulator.cpp)
+wavemm_add_part(gpu_sim ${simulating})
+# More would only lengthen the build.
+set_source_files_properties(${once_a_kernel} ${simulating}
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 if(NOT CMAKE_CROSSCOMPILING)
   add_dependencies(wavemm wavemm_sim)
 endif()

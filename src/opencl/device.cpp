@@ -31,7 +31,7 @@ Facts facts_of(Handle id) {
 }
 
 DeviceInfo info_of(Handle id, int index) {
-  const auto platform = fact_of<Handle>(cl().about_device, id, kDevicePlatform);
+  auto* const platform = fact_of<Handle>(cl().about_device, id, kDevicePlatform);
   DeviceInfo info;
   info.backend = WAVEMM_BACKEND_OPENCL;
   info.index = index;

@@ -26,8 +26,8 @@ class Remote final : public staging::Remote {
   [[nodiscard]] std::byte* slot(int slot) const override {
     return mapped_ + slot * staging::kSlotBytes;
   }
-  void upload(int slot, int area, std::size_t offset, std::size_t bytes) override;
-  void download(int slot, int area, std::size_t offset, std::size_t bytes) override;
+  void upload(int from, int area, std::size_t offset, std::size_t bytes) override;
+  void download(int to, int area, std::size_t offset, std::size_t bytes) override;
   void await_slot(int slot) override;
 
   void multiply(const Problem& problem, const Plan* plan) override;

@@ -62,6 +62,13 @@ std::vector<Place> slow_places(unsigned kinds) {
           simulated("sm_120", kLess)};
 }
 
+std::vector<Place> spared_places() {
+  std::vector<Place> places = slow_places(kSimulators);
+  const std::vector<Place> quick = quick_places(kSimulators);
+  places.insert(places.end(), quick.begin() + 1, quick.end());
+  return places;
+}
+
 std::vector<Place> few_case_places() {
   std::vector<Place> places;
   for (const char* arch : {"gfx1100", "gfx1201", "gfx90a", "gfx942", "sm_89"}) {

@@ -39,6 +39,8 @@ std::ostream& operator<<(std::ostream& out, const Place& place);
 std::vector<Place> quick_places(unsigned kinds);
 /// The simulated targets that only `make test-full` has.
 std::vector<Place> slow_places(unsigned kinds);
+/// Those, and all but one of the quick simulated targets.
+std::vector<Place> spared_places();
 /// Simulated targets that differ in their types, and take only a few cases of each list.
 std::vector<Place> few_case_places();
 
@@ -70,6 +72,10 @@ class Sample {
 
 #define WAVEMM_INSTANTIATE(Suite, kinds) \
   WAVEMM_INSTANTIATE_ON(Suite, quick_places(kinds), slow_places(kinds))
+
+/// For a suite that compiles so much that only one simulated target is quick.
+#define WAVEMM_INSTANTIATE_SPARING(Suite, kinds) \
+  WAVEMM_INSTANTIATE_ON(Suite, quick_places((kinds) | kOneSimulator), spared_places())
 
 /// Everywhere, for a suite with so many kernels that the simulator runs it only as a slow one.
 #define WAVEMM_INSTANTIATE_MANY_KERNELS(Suite) \

@@ -82,7 +82,7 @@ class ForeignPlans : public OnBackend {
     }
   }
 };
-WAVEMM_INSTANTIATE(ForeignPlans, kCpu | kGpus);
+WAVEMM_INSTANTIATE_SPARING(ForeignPlans, kHardware);
 // Each plan costs PoCL seconds to compile.
 INSTANTIATE_TEST_SUITE_P(SlowOpencl, ForeignPlans, testing::ValuesIn(quick_places(kOpencl)),
                          testing::PrintToStringParamName());

@@ -37,7 +37,7 @@ const Values kLargeThenSmall{
     }};
 
 using NarrowSums = OnBackend;
-WAVEMM_INSTANTIATE(NarrowSums, kEverywhere);
+WAVEMM_INSTANTIATE_SPARING(NarrowSums, kHardware | kOpencl);
 
 TEST_P(NarrowSums, AreExactOnSmallIntegers) {
   expect_every_plan_right(

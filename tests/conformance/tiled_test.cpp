@@ -165,7 +165,7 @@ class Shapes : public OnBackend {
     }
   }
 };
-WAVEMM_INSTANTIATE(Shapes, kGpus);
+WAVEMM_INSTANTIATE_SPARING(Shapes, kCards);
 
 TEST_P(Shapes, ASeededSample) {
   expect_random_plans_right("few", static_cast<int>(24 * GetParam().share));

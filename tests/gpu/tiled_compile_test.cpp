@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <limits>
 #include <set>
 #include <span>
 
@@ -76,22 +77,26 @@ class OnTarget : public testing::TestWithParam<std::string> {
     }
   }
 
+  void add_kernels(std::set<KernelSpec>& kernels, const Problem& problem, int most_plans) const {
+    if (const auto check = self_check_kernel(target, problem)) kernels.insert(*check);
+    for (const Plan& plan : ranked_plans(facts, problem)) {
+      if (plan.kernel != Kernel::tiled || most_plans-- <= 0) continue;
+      for (const KernelSpec& kernel : Program(facts, problem, plan).kernels())
+        kernels.insert(kernel);
+    }
+  }
+
   /// Of all the plans that are offered, with packing and splitting. `layouts` gives those that each
   /// way takes, as bits of orders_of().
   template <class Layouts>
-  [[nodiscard]] std::set<KernelSpec> default_kernels(std::span<const Way> ways,
-                                                     Layouts layouts) const {
+  [[nodiscard]] std::set<KernelSpec> listed_kernels(std::span<const Way> ways,
+                                                    Layouts layouts) const {
     std::set<KernelSpec> kernels;
     for (const auto& [type, narrow, math] : ways) {
       for (const unsigned layout : layouts(turn + type)) {
         Problem problem = packed_problem(333, 555, 7777, orders_of(layout | 4), type, 1, math);
         problem.narrow_sums = narrow;
-        if (const auto check = self_check_kernel(target, problem)) kernels.insert(*check);
-        for (const Plan& plan : ranked_plans(facts, problem)) {
-          if (plan.kernel != Kernel::tiled) continue;
-          for (const KernelSpec& kernel : Program(facts, problem, plan).kernels())
-            kernels.insert(kernel);
-        }
+        add_kernels(kernels, problem, std::numeric_limits<int>::max());
       }
     }
     return kernels;
@@ -125,16 +130,23 @@ class OnTarget : public testing::TestWithParam<std::string> {
 class TiledCompiles : public OnTarget {};
 class SlowTiledCompiles : public OnTarget {};
 
-TEST_P(TiledCompiles, EachMainTypeInOneLayoutWithNoScratch) {
-  expect_good_code(default_kernels(kMainWays, one_layout));
+TEST_P(TiledCompiles, TheDefaultsOfEachMainTypeWithNoScratch) {
+  std::set<KernelSpec> kernels;
+  for (const Way& way : kMainWays) {
+    const Orders orders = orders_of((turn + way.type) % 4 | 4);
+    add_kernels(kernels, packed_problem(4096, 4096, 4096, orders, way.type), 1);
+    if (way.type == WAVEMM_F16)
+      add_kernels(kernels, packed_problem(333, 555, 7777, orders, way.type), 1);
+  }
+  expect_good_code(kernels);
 }
 
 TEST_P(SlowTiledCompiles, EachMainTypeInEveryLayoutWithNoScratch) {
-  expect_good_code(default_kernels(kMainWays, [](unsigned) { return std::array{0U, 1U, 2U, 3U}; }));
+  expect_good_code(listed_kernels(kMainWays, [](unsigned) { return std::array{0U, 1U, 2U, 3U}; }));
 }
 
 TEST_P(SlowTiledCompiles, EachOtherTypeInOneLayoutWithNoScratch) {
-  expect_good_code(default_kernels(kOtherWays, one_layout));
+  expect_good_code(listed_kernels(kOtherWays, one_layout));
 }
 
 INSTANTIATE_TEST_SUITE_P(, TiledCompiles, testing::ValuesIn(every_arch()), arch_as_test_name);

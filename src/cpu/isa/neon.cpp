@@ -26,7 +26,7 @@ struct Neon : PortableTraits<Neon> {
   static constexpr bool kQuadsMixSigns = false;
   template <bool kSignedA>
   static Words add_quads(Words a, Words b, Words c) {
-    if constexpr (kSignedA) {
+    if constexpr (kSignedA) {  // NOLINT(bugprone-branch-clone): the assembly differs.
       asm(".arch armv8.2-a+dotprod\n sdot %0.4s, %1.16b, %2.16b" : "+w"(c) : "w"(a), "w"(b));
     } else {
       asm(".arch armv8.2-a+dotprod\n udot %0.4s, %1.16b, %2.16b" : "+w"(c) : "w"(a), "w"(b));

@@ -11,6 +11,7 @@ namespace wavemm::cpu {
 
 /// A base for the traits `Self`, whose internal linkage its functions then share.
 template <class Self>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): traits are never constructed.
 struct PortableTraits : Registers<16> {
   static constexpr int kRegisters = 16;
   using Integers = Vector<std::int32_t, 4>;

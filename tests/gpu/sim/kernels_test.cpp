@@ -103,8 +103,12 @@ class BankConflicts : public testing::TestWithParam<const char*> {
   const Facts facts = Facts::typical(Target::parse(GetParam()));
   SimKernels kernels{facts.target};
 };
-INSTANTIATE_TEST_SUITE_P(, BankConflicts, testing::Values("gfx1100", "gfx1201", "gfx942", "sm_80"),
-                         [](const auto& test) { return std::string(test.param); });
+using SlowBankConflicts = BankConflicts;
+
+const auto kArchs = testing::Values("gfx1100", "gfx1201", "gfx942", "sm_80");
+std::string name_of_arch(const testing::TestParamInfo<const char*>& test) { return test.param; }
+INSTANTIATE_TEST_SUITE_P(, BankConflicts, kArchs, name_of_arch);
+INSTANTIATE_TEST_SUITE_P(, SlowBankConflicts, kArchs, name_of_arch);
 
 TEST_P(BankConflicts, NoneInTheDefaultF16KernelOf4096CubedInAnyLayout) {
   for (Orders orders : kOrders) {
@@ -117,7 +121,7 @@ TEST_P(BankConflicts, NoneInTheDefaultF16KernelOf4096CubedInAnyLayout) {
   }
 }
 
-TEST_P(BankConflicts, NoneInAnyListed16BitKernel) {
+TEST_P(SlowBankConflicts, NoneInAnyListed16BitKernel) {
   for (const wavemm_type type : {WAVEMM_F16, WAVEMM_BF16}) expect_none_in_any_listed_tile(type);
 }
 
@@ -127,8 +131,8 @@ TEST_P(BankConflicts, NoneWithNarrowSums) {
   }
 }
 
-TEST_P(BankConflicts, NoneInAnyListedF32Kernel) { expect_none_in_any_listed_tile(WAVEMM_F32); }
-TEST_P(BankConflicts, NoneInAnyListedF64Kernel) { expect_none_in_any_listed_tile(WAVEMM_F64); }
+TEST_P(SlowBankConflicts, NoneInAnyListedF32Kernel) { expect_none_in_any_listed_tile(WAVEMM_F32); }
+TEST_P(SlowBankConflicts, NoneInAnyListedF64Kernel) { expect_none_in_any_listed_tile(WAVEMM_F64); }
 
 /// Runs an f16 product with gaps between its rows, having declared less than it needs.
 void run_having_declared(const std::function<void(Problem&, std::size_t& scratch)>& shorten) {
