@@ -60,7 +60,9 @@ WAVEMM_FORMAT(::__hip_fp8_e5m2, e5m2)
 WAVEMM_FORMAT(::__hip_fp8_e4m3_fnuz, e4m3_fnuz)
 WAVEMM_FORMAT(::__hip_fp8_e5m2_fnuz, e5m2_fnuz)
 WAVEMM_FORMAT(::hip_bfloat16, bf16)
-#if defined(__HIP__) || (defined(__FLT16_MAX__) && !defined(__CUDACC__))
+// GCC 12 defines the macro on any CPU, but has the type in C++ only on x86.
+#if defined(__HIP__) || \
+    (defined(__FLT16_MAX__) && !defined(__CUDACC__) && (__GNUC__ != 12 || defined(__SSE2__)))
 WAVEMM_FORMAT(_Float16, f16)
 #endif
 #if defined(__HIP__) && __clang_major__ >= 17
