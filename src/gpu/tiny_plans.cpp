@@ -49,6 +49,9 @@ void offer_filled(std::vector<Plan>& plans, const Facts& facts, const Problem& p
     several.threads = std::max(kThreads, plan.threads);
     if (offer_small_plan(plans, facts, problem, several)) return;
   }
+  if (offer_small_plan(plans, facts, problem, plan)) return;
+  // With one matrix, spare threads take parts of k, which not every tile allows.
+  plan.matrices = 2;
   offer_small_plan(plans, facts, problem, plan);
 }
 

@@ -1,4 +1,6 @@
 // The tiny and thin kernels: each way of loading and storing, and plans beyond the listed ones.
+#include <algorithm>
+
 #include "tests/conformance/fixture.hpp"
 
 namespace wavemm::conformance {
@@ -77,10 +79,14 @@ TEST_P(Small, TinyOnMatricesOfSeveralTilesAndSteps) {
 TEST_P(Small, ThinOnEveryLayout) {
   const Cases cases{make_case(Family::bf16, {5, 40, 1096, 2}),
                     make_case(Family::bf16, {15, 34, 1030, 2})};
-  expect_all_right(vary(cases, ways_to_lie()),
-                   only("kernel=thin tile_m=16 tile_n=32 tile_k=64 stages=3 share_m=16 "
-                        "share_n=16 threads=256 split_k=1"),
-                   {kIntegers});
+  const bool has_unit = std::ranges::any_of(make_trial(cases[0]).plans(), [](const PlanInfo& plan) {
+    return plan.text.find("fma=1") == std::string::npos;
+  });
+  const std::string shares = has_unit ? "share_m=16 share_n=16" : "share_m=4 share_n=4 fma=1";
+  expect_all_right(
+      vary(cases, ways_to_lie()),
+      only("kernel=thin tile_m=16 tile_n=32 tile_k=64 stages=3 threads=256 split_k=1 " + shares),
+      {kIntegers});
 }
 
 TEST_P(Small, ThinStoresLargeTilesOnEveryLayout) {
