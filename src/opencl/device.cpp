@@ -84,7 +84,9 @@ class OpenclDevice final : public Device {
 
  private:
   Remote& remote() {
-    return create_once(remote_, [&] { return std::make_unique<Remote>(id_, facts_); });
+    const std::scoped_lock lock(mutex_);  // Threads that raced would each make a context.
+    if (!remote_) remote_ = std::make_unique<Remote>(id_, facts_);
+    return *remote_;
   }
 
   std::shared_ptr<Context> kept(Handle context) {
@@ -101,7 +103,7 @@ class OpenclDevice final : public Device {
   Handle id_;
   Facts facts_;
   DeviceInfo info_;
-  std::atomic<Remote*> remote_ = nullptr;
+  std::unique_ptr<Remote> remote_;
   std::mutex mutex_;
   std::vector<std::shared_ptr<Context>> contexts_;  ///< The latest used first.
 };

@@ -6,20 +6,23 @@ Remote::Remote(Handle device, const Facts& facts)
     : facts_(facts),
       context_(make_context(device).get(), device, facts),
       copies_(make_queue(context_.handle(), device)),
-      products_(make_queue(context_.handle(), device)),
-      pinned_(make_buffer(context_.handle(), kSlots * staging::kSlotBytes,
-                          kReadWrite | kInHostMemory)) {
-  // Drivers pin what they map of such a buffer.
+      products_(make_queue(context_.handle(), device)) {}
+
+/// Drivers pin what they map of such a buffer. A mapping keeps its context alive, so a Remote that
+/// is dropped unused must have none.
+void Remote::pin_slots() {
+  constexpr Size kBytes = kSlots * staging::kSlotBytes;
+  pinned_ = make_buffer(context_.handle(), kBytes, kReadWrite | kInHostMemory);
   Status status = 0;
-  mapped_ =
-      static_cast<std::byte*>(cl().map(copies_.get(), pinned_.get(), 1, kMapBothWays, 0,
-                                       kSlots * staging::kSlotBytes, 0, nullptr, nullptr, &status));
+  mapped_ = static_cast<std::byte*>(cl().map(copies_.get(), pinned_.get(), 1, kMapBothWays, 0,
+                                             kBytes, 0, nullptr, nullptr, &status));
   check(status, "map host memory");
 }
 
 void Remote::use(const std::function<void()>& work) {
   const Api& api = cl();  // Throws in a forked child, where the lock may be held for ever.
   const std::scoped_lock lock(mutex_);
+  if (mapped_ == nullptr) pin_slots();
   try {
     work();
   } catch (...) {

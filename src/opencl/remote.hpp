@@ -34,6 +34,7 @@ class Remote final : public staging::Remote {
   void await_product() override;
 
  private:
+  void pin_slots();
   void note_copy(int slot, Status status, Handle event);
 
   Facts facts_;
