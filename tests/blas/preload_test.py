@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -10,7 +11,9 @@ from pathlib import Path
 
 LIBRARY = os.environ["WAVEMM_BLAS"]
 SYSTEM = Path("/usr/lib") / os.environ["WAVEMM_MULTIARCH"]
-MPIRUN = ["mpirun", "-n", "4", "--oversubscribe", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]
+MPIRUN = shlex.split(
+    "mpirun -n 4 --oversubscribe --mca btl self,vader --mca oob_tcp_if_include lo"
+)
 MPI_AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 
