@@ -7,7 +7,7 @@ find_path(WAVEMM_YAML_INCLUDE_DIR yaml-cpp/yaml.h REQUIRED)
 
 set(untimed
   input/case.cpp input/command_line.cpp input/initialization.cpp input/names.cpp
-  input/random_cases.cpp input/replay.cpp input/settings.cpp input/workload.cpp input/yaml.cpp
+  input/random_cases.cpp input/replay.cpp input/settings.cpp input/steps.cpp input/workload.cpp input/yaml.cpp
   output/console.cpp output/csv.cpp output/json.cpp output/kernel_table.cpp output/summary.cpp
   output/table.cpp
   compilation.cpp runner.cpp)

@@ -13,7 +13,10 @@
 namespace wavemm::bench {
 namespace {
 
-wavemm_problem without_memory(const Case& test) { return problem_of({&test, {}}); }
+wavemm_problem without_memory(const Case& test) {
+  // A null `scale` or `amax` would mean that there is none.
+  return problem_of({&test, {.extras = reinterpret_cast<void*>(harness::kBufferAlignment)}});
+}
 
 const char* extension_of(const std::string& code) {
   Elf64_Ehdr header{};

@@ -47,6 +47,12 @@ void print_devices() {
       std::cout << wavemm_backend_name(backend) << ": none: " << error.what() << '\n';
     }
   }
+  try {
+    const std::string path = tuning_file();
+    std::cout << "tuning file: " << path << '\n';
+  } catch (const Error& error) {
+    std::cout << "no tuning file: " << error.what() << '\n';
+  }
 }
 
 DeviceInfo choose_device(wavemm_backend backend, int index) {

@@ -13,11 +13,12 @@ std::int64_t padded(std::size_t bytes) {
   return round_up(static_cast<std::int64_t>(bytes), harness::kBufferAlignment);
 }
 
-/// Where things lie within one copy: A, B, C and D, and then any arrays of their addresses.
+/// Where things lie within one copy: A, B, a fusion's extras, C and D, and then any arrays of their addresses.
 struct Offsets {
   explicit Offsets(const Case& test)
       : b(padded(test.product.a.span_bytes())),
-        c(b + padded(test.product.b.span_bytes())),
+        extras(b + padded(test.product.b.span_bytes())),
+        c(extras + padded(test.fusion.bytes())),
         d(c + (test.product.reads_c() || test.product.c.type != test.product.d.type
                    ? padded(test.product.c.span_bytes())
                    : 0)),
@@ -27,18 +28,18 @@ struct Offsets {
         in_place(test.in_place) {}
 
   [[nodiscard]] Addresses matrices(std::byte* base) const {
-    return {base, base + b, base + c, base + d};
+    return {base, base + b, base + c, base + d, base + extras};
   }
 
   [[nodiscard]] Addresses for_drivers(std::byte* base) const {
     const auto array = [&](int index) { return base + arrays + index * array_bytes; };
     Addresses at =
-        array_bytes == 0 ? matrices(base) : Addresses{array(0), array(1), array(2), array(3)};
+        array_bytes == 0 ? matrices(base) : Addresses{array(0), array(1), array(2), array(3), base + extras};
     if (in_place || c == d) at.c = at.d;
     return at;
   }
 
-  std::int64_t b, c, d, arrays, array_bytes, end;
+  std::int64_t b, extras, c, d, arrays, array_bytes, end;
   bool in_place;
 };
 
@@ -84,10 +85,13 @@ Addresses Operands::first_copy(const Case& test) const {
 void Operands::load(const Case& test) {
   reserve(test);
   const Offsets offsets(test);
-  on_host_ = placed(test.product, offsets.matrices(host_memory_.data()));
-  test.initialization.a.apply(on_host_.a, 1);
-  test.initialization.b.apply(on_host_.b, 2);
-  if (on_host_.reads_c()) test.initialization.c.apply(on_host_.c, 3);
+  const Addresses on_host = offsets.matrices(host_memory_.data());
+  const harness::Product as_written = placed(test.product, on_host);
+  test.initialization.a.apply(as_written.a, 1);
+  test.initialization.b.apply(as_written.b, 2);
+  if (as_written.reads_c()) test.initialization.c.apply(as_written.c, 3);
+  on_host_ = as_called(test, on_host);
+  on_host_.fusion.generate(4, test.fusion.steps.grouping == WAVEMM_GROUPS_ALONG_K ? on_host_.a.cols : on_host_.a.rows);
 
   std::byte* base = device_memory_.data();
   stream_->upload(base, host_memory_.data(), offsets.d);
@@ -123,7 +127,19 @@ void Operands::fetch_output_of(const harness::Graph& graph, bool from_c) {
   } else {
     stream_->fill(last_d_, unwritten_byte(d.type), d.span_bytes());
   }
+  const harness::Fusion there = on_host_.fusion.placed_at(copies_.back().extras);
+  const auto for_other_outputs = [&](const auto& act) {
+    for (const harness::Extra extra : {harness::Extra::before, harness::Extra::amax}) {
+      if (there.has(extra)) act(extra, there[extra].data, there[extra].span_bytes());
+    }
+  };
+  for_other_outputs([&](harness::Extra extra, void* data, std::size_t bytes) {
+    stream_->fill(data, extra == harness::Extra::amax ? 0 : unwritten_byte(harness::Type::f32), bytes);
+  });
   graph(*stream_);
+  for_other_outputs([&](harness::Extra extra, void* data, std::size_t bytes) {
+    stream_->download(on_host_.fusion[extra].data, data, bytes);
+  });
   stream_->download(d.data, last_d_, d.span_bytes());
 }
 

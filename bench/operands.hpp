@@ -25,6 +25,7 @@ class Operands {
   /// Generates the inputs of a case, and copies them to the device.
   void load(const Case& test);
 
+  /// See as_called().
   [[nodiscard]] const harness::Product& on_host() const { return on_host_; }
   [[nodiscard]] const std::vector<Addresses>& copies() const { return copies_; }
 

@@ -10,6 +10,7 @@ struct RunOptions {
   bool all_plans = false;
   bool all_solutions = false;
   bool list = false;  ///< Lists the plans and solutions, and runs none.
+  bool save_best = false;
   bool latency = false;
   int rounds = 0;  ///< 0 lets the length of a replay decide.
   double replay_ms = 4;

@@ -115,11 +115,12 @@ void Runner::compete(const Case& test, Field& field) {
     return;
   }
   prepare(field);
-  const bool verified = options_.verify || test.verify;
+  const bool verified = options_.verify || test.verify || options_.save_best;
   if (is_simulated(device_->info())) return simulate(field, verified);
   for (Contestant& contestant : field) contestant.attempt([&] { choose_finalists(contestant); });
   time(test, field);
   if (verified) verify(field);
+  if (options_.save_best) save_best(field);
   if (!options_.latency) return;
   for (Contestant& contestant : field) {
     contestant.attempt([&] {
@@ -199,6 +200,24 @@ void Runner::time(const Case& test, Field& field) const {
   }
 }
 
+void Runner::save_best(Field& field) {
+  constexpr double kLeastGain = 1.01;
+  const Result* usual = nullptr;
+  Contestant* best = nullptr;
+  for (Contestant& it : field) {
+    if (it.driver->is_peer() || !it.running() || !it.result.timing) continue;
+    if (!it.request.plan) usual = &it.result;
+    if (best == nullptr || it.result.timing->seconds < best->result.timing->seconds) best = &it;
+  }
+  if (usual == nullptr || best->result.plan == usual->plan) return;
+  const Timing &slow = *usual->timing, &fast = *best->result.timing;
+  if (slow.seconds < fast.seconds * (kLeastGain + std::max(slow.spread, fast.spread) / 2)) return;
+  best->attempt([&] {
+    best->driver->save(best->request);
+    best->result.saved = true;
+  });
+}
+
 harness::Graph Runner::one_call(const Solution& solution) const {
   return [call = solution.call, at = operands_.copies().back()](harness::Stream&) { call(at); };
 }
@@ -225,7 +244,8 @@ void Runner::verify(Field& field) {
       const auto& [solution, replay] = contestant.finalists[0];
       const bool from_c = contestant.overwrites_c();
       operands_.fetch_output_of(from_c ? one_call(solution) : replay.graph, from_c);
-      const harness::Verdict verdict = reference.check(operands_.on_host().d);
+      harness::Verdict verdict = reference.check_other_outputs(operands_.on_host().fusion);
+      if (verdict.ok()) verdict = reference.check(operands_.on_host().d);
       contestant.result.error = verdict.error;
       contestant.result.relative_error = reference.relative_error(operands_.on_host().d);
       if (!verdict.ok()) contestant.retire(Status::failed, verdict.message);

@@ -33,6 +33,8 @@ class Runner {
   void choose_finalists(Contestant& contestant) const;
   void time(const Case& test, Field& field) const;
   void simulate(Field& field, bool verified);
+  /// Saves wavemm's fastest plan, if it beat the default by more than the timings' noise.
+  static void save_best(Field& field);
   void verify(Field& field);
   [[nodiscard]] harness::Graph one_call(const Solution& solution) const;
 

@@ -22,7 +22,7 @@ class WithBuffers {
 
  private:
   wavemm_problem problem_;
-  std::array<wavemm_opencl_buffer, 4> places_{};
+  std::array<wavemm_opencl_buffer, 5> places_{};
 };
 
 }  // namespace wavemm::harness

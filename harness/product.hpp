@@ -2,17 +2,18 @@
 
 #include <wavemm/wavemm.h>
 
-#include "harness/matrix.hpp"
+#include "harness/fusion.hpp"
 
 namespace wavemm::harness {
 
-/// D = alpha * A * B + beta * C.
+/// D = alpha * A * B + beta * C, and what is fused to it.
 struct Product {
   Matrix a, b, c, d;
   double alpha = 1, beta = 0;
   Type compute = default_compute_type(a.type);
   wavemm_math math = WAVEMM_MATH_DEFAULT;  ///< A `compute` of tf32 overrides it.
   double alpha_imag = 0, beta_imag = 0;
+  Fusion fusion;
 
   /// Whether sums may be taken in 16 bits.
   [[nodiscard]] bool narrow_sums() const { return facts(compute).bytes == 2; }
@@ -21,7 +22,7 @@ struct Product {
   [[nodiscard]] bool reads_c() const { return beta != 0 || beta_imag != 0; }
 
   [[nodiscard]] wavemm_problem api() const {
-    return {.size = sizeof(wavemm_problem),
+    wavemm_problem problem{.size = sizeof(wavemm_problem),
             .a = a.api(),
             .b = b.api(),
             .c = c.api(),
@@ -32,6 +33,8 @@ struct Product {
             .math = compute == Type::tf32 ? WAVEMM_MATH_TF32 : math,
             .alpha_imag = alpha_imag,
             .beta_imag = beta_imag};
+    if (fusion.steps.any()) fusion.describe_in(problem);
+    return problem;
   }
 };
 

@@ -122,6 +122,12 @@ Reference::Reference(const Product& product, const Summation& summation, double 
     : sample_(product.d.rows, product.d.cols, product.a.cols, product.d.batches,
               facts(product.d.type).complex() ? budget / 4 : budget),
       whole_(sample_.size() == product.d.rows * product.d.cols * product.d.batches) {
+  harness::Steps steps = product.fusion.steps;
+  steps.invariant = false;
+  if (steps.any()) {
+    expected_.push_back(std::move(fused_.emplace(product, summation, sample_).d));
+    return;
+  }
   const int parts = facts(product.d.type).parts;
   std::array<std::vector<Sums>, 2> sums;
   for (int part = 0; part < parts; ++part) {
@@ -164,6 +170,25 @@ Reference::Reference(const Product& product, const Summation& summation, double 
       for (int part = 0; part < parts; ++part) expected_[part][i] = expected_at(i, part);
     }
   });
+}
+
+Verdict Reference::check_other_outputs(const Fusion& fusion) const {
+  if (!fused_) return {};
+  if (fusion.has(Extra::before)) {
+    Matrix half = fusion[Extra::before];
+    half.cols /= fusion.steps.gated ? 2 : 1;
+    Verdict verdict = compare(half, fused_->before, false);
+    if (verdict.ok() && fusion.steps.gated) {
+      verdict = compare(half.placed_at(half.at(0, half.cols)), fused_->right_before, false);
+    }
+    if (!verdict.ok()) return {verdict.error, "in the second output, " + verdict.message};
+  }
+  if (!fusion.has(Extra::amax)) return {};
+  const double found = fusion[Extra::amax].get(0, 0);
+  const auto [value, tolerance] = fused_->amax;
+  // A sample has most likely missed the largest, though not by much.
+  const bool is_plausible = !whole_ && found >= value && found <= 8 * value;
+  return {is_plausible ? 0 : error_of(found, value, tolerance, Type::f32), fmt::format("amax is {}, not {} +- {:.3g}", found, value, tolerance)};
 }
 
 double Reference::relative_error(const Matrix& d) const {

@@ -1,11 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "harness/product.hpp"
-#include "harness/sample.hpp"
-#include "harness/tolerance.hpp"
+#include "harness/fused_values.hpp"
 
 namespace wavemm::harness {
 
@@ -33,16 +32,15 @@ class Reference {
   /// Like check(), but each element must be the exact result, rounded once to D's type.
   [[nodiscard]] Verdict check_exact(const Matrix& d) const { return compare(d, true); }
 
+  /// Judges a fusion's outputs beside D, in host memory.
+  [[nodiscard]] Verdict check_other_outputs(const Fusion& fusion) const;
+
   /// The root of the summed squared errors over that of the right values, on the checked elements.
   [[nodiscard]] double relative_error(const Matrix& d) const;
 
   [[nodiscard]] bool whole() const { return whole_; }
 
  private:
-  struct Expected {
-    double value, tolerance;
-  };
-
   [[nodiscard]] Verdict compare(const Matrix& d, bool exact) const;
   [[nodiscard]] Verdict compare(const Matrix& d, const std::vector<Expected>& expected,
                                 bool exact) const;
@@ -50,6 +48,7 @@ class Reference {
   Sample sample_;
   bool whole_;
   std::vector<std::vector<Expected>> expected_;  ///< For each part.
+  std::optional<FusedValues> fused_;
 };
 
 }  // namespace wavemm::harness

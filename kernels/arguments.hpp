@@ -2,6 +2,8 @@
 #pragma once
 
 #include "kernels/common.hpp"
+#include "kernels/fusion.hpp"
+#include "kernels/groups.hpp"
 #include "kernels/schedule.hpp"
 
 namespace wavemm::kernels {
@@ -10,6 +12,7 @@ namespace wavemm::kernels {
 struct Factor : Strided {
   /// For a complex B, a bit for each element of a number's 2x2 block, by line and then by k.
   u32 negated;
+  Dequantizer weights;
 };
 
 /// What each block of a pack that splits f32 saw of A and of B; see split::Range::mark().
@@ -20,9 +23,6 @@ struct Marks {
   u32 count;  ///< A multiple of kPerLoad.
 };
 
-/// From f32 to the type of C and D, for kernels that learn it when they run.
-enum class Rounding : unsigned char { none, to_f16, to_bf16 };
-
 /// Where finished sums go.
 struct Output {
   Strided c, d;  ///< c.data is null if C must not be read.
@@ -30,7 +30,9 @@ struct Output {
   double alpha, beta;
   double alpha_imag, beta_imag;
   void* partials;  ///< Row-major tiles of sums; see Schedule::partial_tile().
-  Rounding rounding;
+  Rounding rounding;  ///< To the type of C and D.
+  Fusion fusion;
+  Groups groups;
 };
 
 /// The resources of the tiled kernel.
@@ -154,11 +156,11 @@ struct HopperWarmup {
 
 struct HopperArguments {
   InputMaps a_maps, b_maps;
-  TensorMap c_map, d_map;
+  TensorMap c_map, d_map, before_map;
   Schedule schedule;
   u32 a_batch_mask, b_batch_mask, c_batch_mask;  ///< 0 if one matrix serves the batch.
   /// The copy engine stores the strips of D that start before this column, and warps the rest.
-  u32 mapped_cols;
+  u32 mapped_cols, mapped_cols_before;
   HopperWarmup warmup;
   Output output;
 };

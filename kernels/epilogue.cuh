@@ -2,12 +2,12 @@
 #pragma once
 
 #include "kernels/arguments.hpp"
-#include "kernels/numbers.cuh"
+#include "kernels/fused_run.cuh"
 
 namespace wavemm::kernels {
 
 /// A complex D is taken as real, with a column for each part. So runs start at even columns.
-template <class Result, class Sum = sum_t<part_t<Result>>>
+template <class Result, class Sum, bool kFused = false>
 class Epilogue {
  public:
   using Element = part_t<Result>;
@@ -37,14 +37,16 @@ class Epilogue {
         beta_, x, {beta_.first * x.first + values.first, beta_.first * x.second + values.second});
   }
 
-  /// Both steps and the stores, for those of kRuns runs in a column, `rows_apart`, that lie within
-  /// D. `sums(i)` gives the i-th.
+  /// All steps and the stores, for those of kRuns runs in a column, `rows_apart`, that lie within D
+  /// and before `end_row`. `sums(i)` gives the i-th.
   template <int kRuns, class Sums>
-  WAVEMM_DEVICE void finish(i64 batch, i64 row, i64 col, int rows_apart, Sums sums) const {
+  WAVEMM_DEVICE void finish(Place first, i64 end_row, int rows_apart, Sums sums) const {
+    const i64 batch = first.batch, col = first.col;
+    i64 row = first.row;
     constexpr int kCount = sizeof(sums(0)) / sizeof(Sum);
     const Strided& d = output_.d;
     Element* target = address(d, batch, row, col);
-    if (kRuns > 1 && !reads_c() && col + kCount <= output_.n && goes_whole<kCount>(d, target) &&
+    if (kRuns > 1 && !kFused && !reads_c() && col + kCount <= output_.n && goes_whole<kCount>(d, target) &&
         d.row_stride * sizeof(Element) % Run<Element, kCount>::kPieceBytes == 0) {
       // The common case, with no decision left for each run.
       Run<Element, kCount> runs[kRuns];
@@ -52,23 +54,25 @@ class Epilogue {
       for (int i = 0; i < kRuns; ++i) runs[i] = rounded(scaled(sums(i)));
       WAVEMM_UNROLL
       for (int i = 0; i < kRuns; ++i, target += rows_apart * d.row_stride) {
-        if (i * rows_apart < output_.m - row) runs[i].store(target);
+        if (i * rows_apart < end_row - row) runs[i].store(target);
       }
       return;
     }
     WAVEMM_UNROLL_BY(1)
-    for (int i = 0; i < kRuns && row < output_.m && col < output_.n; ++i, row += rows_apart) {
+    for (int i = 0; i < kRuns && row < end_row && col < output_.n; ++i, row += rows_apart) {
       finish_run([&](const Strided& matrix) { return address(matrix, batch, row, col); },
-                 output_.n - col, sums(i));
+                 {batch, row, col}, output_.n - col, sums(i));
     }
   }
 
   /// The same for one run, which starts at `first_of(C or D)`, where D has `room` elements left.
+  /// Only fused steps need its place.
   template <int kCount, class FirstOf>
-  WAVEMM_DEVICE void finish_run(FirstOf first_of, i64 room, const Run<Sum, kCount>& sums) const {
+  WAVEMM_DEVICE void finish_run(FirstOf first_of, Place place, i64 room, const Run<Sum, kCount>& sums) const {
     const int inside = static_cast<int>(smaller<i64>(room, kCount));
     Run<Value, kCount> values = scaled(sums);
-    if (reads_c()) {
+    const auto add_c = [&] {
+      if (!reads_c()) return;
       // All of C comes first: it may be D, so the compiler cannot move a load above a store.
       Run<Element, kCount> c = {};
       const Element* source = first_of(output_.c);
@@ -83,6 +87,12 @@ class Epilogue {
       WAVEMM_UNROLL
       for (int i = 0; i < kCount; i += 2)
         set_pair(values, i, plus_c(pair_at(values, i), pair_at(c, i)));
+    };
+    if constexpr (kFused) {
+      FusedRun<Value, kCount, decltype(add_c)> fused{output_.fusion, values, place, inside, add_c};
+      take_steps<Value>(output_.fusion.steps, output_.fusion, fused);
+    } else {
+      add_c();
     }
     const Run<Element, kCount> run = rounded(values);
     Element* target = first_of(output_.d);
@@ -154,13 +164,15 @@ class Epilogue {
 };
 
 /// Calls `body` with the Epilogue of D's type. A kernel for f32 serves f16 and bf16 too.
-template <class Result, class Sum, class Body>
+template <class Config, class Sum, class Body>
 WAVEMM_DEVICE void with_epilogue(const Output& output, Body body) {
+  using Result = typename Config::Result;
+  constexpr bool kFused = Config::kSteps != 0;
   if constexpr (kSame<Result, f32>) {
-    if (output.rounding == Rounding::to_f16) return body(Epilogue<f16, Sum>(output));
-    if (output.rounding == Rounding::to_bf16) return body(Epilogue<bf16, Sum>(output));
+    if (output.rounding == Rounding::to_f16) return body(Epilogue<f16, Sum, kFused>(output));
+    if (output.rounding == Rounding::to_bf16) return body(Epilogue<bf16, Sum, kFused>(output));
   }
-  body(Epilogue<Result, Sum>(output));
+  body(Epilogue<Result, Sum, kFused>(output));
 }
 
 }  // namespace wavemm::kernels

@@ -20,7 +20,7 @@ class Hopper {
     const typename B::Stages ring(ptx::shared_base() + kBufferBytes);
     // Starting is a chain of cache misses, so three warps each take a part of it.
     hopper::Producer<Config> producer(args, ring);
-    if (warp == 0) {
+    if (warp == 0 && !B::kGrouped) {
       producer.take_job(B::first_job());
       if (ptx::elected()) producer.warm_cache();
     } else if (warp == 1 && ptx::elected()) {

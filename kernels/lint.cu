@@ -15,6 +15,7 @@ __device__ void __syncwarp();
 __device__ int __shfl_sync(unsigned mask, int value, int lane);
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
+#include "kernels/decode.cuh"
 #include "kernels/entry.cuh"
 #include "kernels/hopper.cuh"
 #include "kernels/pack.cuh"
@@ -38,6 +39,9 @@ struct Of {
   static constexpr bool kDenseKA = true, kDenseKB = true, kGathers = false, kPromotes = false;
   static constexpr int kTileM = 128, kTileN = 256, kTileK = 64, kPlanes = 1;
   static constexpr int kWavesM = 2, kWavesN = 4, kStages = 4;
+  static constexpr u32 kSteps = 0;
+  static constexpr Grouping kGrouping = Grouping::none;
+  static constexpr bool kScalesBlocks = false, kZeros = true;
 };
 
 struct Narrow : Of<bf16> {
@@ -83,6 +87,21 @@ struct ThinComplexOnUnit : Of<c64> {
   static constexpr int kMatrices = 1, kThreads = 128, kStages = 2;
 };
 
+struct GatedGroups : Of<bf16> {
+  static constexpr u32 kSteps = Steps::kColBias | Steps::kGates | Steps::kGatesInTile | Steps::kAmax;
+  static constexpr Grouping kGrouping = Grouping::along_m;
+};
+
+struct ScaledBlocks : Of<e4m3, bf16> {
+  static constexpr u32 kSteps = Steps::kAny;
+  static constexpr bool kScalesBlocks = true;
+};
+
+struct Weights : Of<bf16> {
+  using GivenB = i4;
+  static constexpr int kTileM = 16, kTileN = 64, kTileK = 256, kShareN = 32;
+};
+
 }  // namespace
 
 WAVEMM_ENTRY(hopper_narrow, Hopper<Narrow>, 1)
@@ -91,6 +110,9 @@ WAVEMM_ENTRY(hopper_split, Hopper<Split>, 1)
 WAVEMM_ENTRY(tiled_direct, Tiled<Narrow>, 1)
 WAVEMM_ENTRY(tiled_through_registers, Tiled<ThroughRegisters>, 1)
 WAVEMM_ENTRY(tiled_gathering, Tiled<Gathering>, 1)
+WAVEMM_ENTRY(hopper_gated_groups, Hopper<GatedGroups>, 1)
+WAVEMM_ENTRY(tiled_scaled_blocks, Tiled<ScaledBlocks>, 1)
+WAVEMM_ENTRY(decode_weights, Decode<Weights>, 1)
 WAVEMM_ENTRY(tiny, Small<Tiny>, 1)
 WAVEMM_ENTRY(thin, Small<Thin>, 1)
 WAVEMM_ENTRY(thin_complex, Small<ThinComplex>, 1)

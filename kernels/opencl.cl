@@ -5,6 +5,7 @@
 //   SHARE_M, SHARE_N, WIDTH      a work-item's part of the tile, and the lanes of its vectors
 //   STAGES                       2 to load a step while the last one is multiplied, or 1
 //   ON_CPU                       1 or 0
+//   BIAS, ACTIVATION             the bias's wavemm_type, and a wavemm_activation; each may be 0
 // Strides, orders and D's type are arguments, so a few programs serve every product.
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -45,10 +46,29 @@ typedef struct {
 
 typedef struct {
   long m, n, k, part_k;
-  Strides a, b, c, d;
+  Strides a, b, c, d, bias;
   uint tiles_m, tiles_n, band, parts;
   int output, reads_c;
 } Arguments;
+
+/// What only the epilogue needs.
+#define ENDING_PARAMETERS global const void *c, global void *d, global const void *bias, Sum alpha, Sum beta, Sum least, Sum most
+#define ENDING c, d, bias, alpha, beta, least, most
+
+// Of a Sum or a Vector. Each passes a NaN on.
+#if ACTIVATION == 1
+#define ACTIVATED(T, x) ((x) < (T)0 ? (T)0 : (x))
+#elif ACTIVATION == 2
+#define ACTIVATED(T, x) (0.5f * (x) * erfc(-M_SQRT1_2_F * (x)))
+#elif ACTIVATION == 3
+#define ACTIVATED(T, x) ((x) / (1 + exp(-1.59576912f * (x) * (1 + 0.044715f * (x) * (x)))))
+#elif ACTIVATION == 4
+#define ACTIVATED(T, x) ((x) / (1 + exp(-(x))))
+#elif ACTIVATION == 5
+#define ACTIVATED(T, x) ((x) < (T)least ? (T)least : (x) > (T)most ? (T)most : (x))
+#else
+#define ACTIVATED(T, x) (x)
+#endif
 
 INLINE long index_of(Strides x, long batch, long row, long col) {
   return x.offset + batch * x.batch + row * x.row + col * x.col;
@@ -60,11 +80,13 @@ INLINE Sum element_of(global const void* data, long index, int type) {
   return ((global const Sum*)data)[index];
 }
 
-/// D = alpha * sum + beta * C for one element, rounded once.
-INLINE void finish(Arguments p, global const void* c, global void* d, Sum alpha, Sum beta,
+/// D = activation(alpha * sum + beta * C + bias) for one element, rounded once.
+INLINE void finish(Arguments p, ENDING_PARAMETERS,
                    long batch, long row, long col, Sum sum) {
   Sum value = alpha * sum;
   if (p.reads_c) value += beta * element_of(c, index_of(p.c, batch, row, col), p.output);
+  if (BIAS != 0) value += element_of(bias, index_of(p.bias, batch, row, col), BIAS);
+  value = ACTIVATED(Sum, value);
   const long index = index_of(p.d, batch, row, col);
   if (p.output == F16) {
     vstore_half_rte((float)value, 0, (global half*)((global ushort*)d + index));
@@ -151,7 +173,7 @@ INLINE void multiply_step(Vector* sums, local const Sum* a, local const Sum* b) 
   }
 }
 
-INLINE void write_share(Arguments p, global const void* c, global void* d, Sum alpha, Sum beta,
+INLINE void write_share(Arguments p, ENDING_PARAMETERS,
                         long batch, long row, long col, const Vector* sums) {
   const bool is_plain = p.output <= F64 && p.d.col == 1 && (!p.reads_c || p.c.col == 1);
   Sum rest[SHARE_M * SHARE_N];
@@ -163,7 +185,14 @@ INLINE void write_share(Arguments p, global const void* c, global void* d, Sum a
       UNROLL for (int j = 0; j < VECTORS; ++j) {
         Vector value = alpha * sums[i * VECTORS + j];
         if (p.reads_c) value += beta * load_vector(0, from + col_of(j));
-        store_vector(value, 0, to + col_of(j));
+#if BIAS != 0
+        Sum biases[WIDTH];
+        UNROLL for (int lane = 0; lane < WIDTH; ++lane) {
+          biases[lane] = element_of(bias, index_of(p.bias, batch, row + row_of(i), col + col_of(j) + lane), BIAS);
+        }
+        value += load_vector(0, biases);
+#endif
+        store_vector(ACTIVATED(Vector, value), 0, to + col_of(j));
       }
     }
     return;
@@ -174,14 +203,14 @@ INLINE void write_share(Arguments p, global const void* c, global void* d, Sum a
     _Pragma("unroll 1") for (int j = 0; j < SHARE_N; ++j) {
       const long at = col + col_of(j / WIDTH) + j % WIDTH;
       if (at >= p.n) break;
-      finish(p, c, d, alpha, beta, batch, row + row_of(i), at, rest[i * SHARE_N + j]);
+      finish(p, ENDING, batch, row + row_of(i), at, rest[i * SHARE_N + j]);
     }
   }
 }
 
 /// With several parts of k, each part's sums are a matrix of D.
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(
-    Arguments p, global const void* c, global void* d, Sum alpha, Sum beta, global const Input* a,
+    Arguments p, ENDING_PARAMETERS, global const Input* a,
     global const Input* b) {
   local Sum a_stages[STAGES][TILE_K * PITCH(TILE_M)] __attribute__((aligned(64)));
   local Sum b_stages[STAGES][TILE_K * PITCH(TILE_N)] __attribute__((aligned(64)));
@@ -244,12 +273,12 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(
       deposit(TILE_N, of_b, b_stages[stage], in_b);
     }
   }
-  write_share(p, c, d, alpha, beta, matrix, row + own_row, col + own_col, sums);
+  write_share(p, ENDING, matrix, row + own_row, col + own_col, sums);
 }
 
 /// Adds the parts of a split k, in order. An item has one element of D.
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void add_parts(
-    Arguments p, global const void* c, global void* d, Sum alpha, Sum beta, global const Sum* parts,
+    Arguments p, ENDING_PARAMETERS, global const Sum* parts,
     uint elements) {
   const uint element = get_global_id(0), n = p.n, in_matrix = p.m * p.n;
   if (element >= elements) return;
@@ -257,5 +286,5 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void add_parts(
   Sum sum = 0;
   for (uint part = 0; part < p.parts; ++part)
     sum += parts[(batch * p.parts + part) * in_matrix + at];
-  finish(p, c, d, alpha, beta, batch, at / n, at % n, sum);
+  finish(p, ENDING, batch, at / n, at % n, sum);
 }

@@ -1,5 +1,5 @@
 // Copies operands that a kernel cannot read where they are into aligned rows, padded with zeros. On
-// the way it transposes, converts, expands complex numbers and splits f32.
+// the way it transposes, converts, expands complex numbers, scales integer weights and splits f32.
 #pragma once
 
 #include "kernels/reader.cuh"
@@ -29,14 +29,14 @@ class Pack {
   using Vector = Raw<16>;
 
   /// Of a vector in the target's first plane.
-  struct Place {
+  struct Spot {
     u32 batch, line, vector;
   };
 
   /// The block's share of an operand. Returns the thread's split::Range::mark().
   template <class Given, class Input, int kPlanes, bool kIsB>
   WAVEMM_DEVICE static u32 copy(const Arguments& args, int operand) {
-    using From = Reader<Given, kIsB>;
+    using From = Reader<Given, Input, kIsB>;
     using To = storage_t<Input>;
     constexpr int kWidth = sizeof(Vector) / sizeof(To);
     const PackJob& job = args.jobs[operand];
@@ -46,7 +46,7 @@ class Pack {
     if (wave::block_index() < job.first_block) chunk += args.blocks;
     WAVEMM_UNROLL_BY(1)
     for (; chunk < job.chunks; chunk += args.blocks) {
-      const Place at = place_of(job, chunk * kThreads + wave::thread_index());
+      const Spot at = place_of(job, chunk * kThreads + wave::thread_index());
       if (at.batch >= job.batches || at.vector >= job.vectors_per_line) continue;
       if constexpr (kPlanes == 1) {
         write_converted<To>(job, at, read<From, kWidth>(job, at));
@@ -57,7 +57,7 @@ class Pack {
     return range.mark();
   }
 
-  WAVEMM_DEVICE static Place place_of(const PackJob& job, u32 index) {
+  WAVEMM_DEVICE static Spot place_of(const PackJob& job, u32 index) {
     const auto [piece, in_piece] = job.piece_vectors.divide(index);
     const auto [strip, line] = job.lines.divide(piece);
     const auto [batch, in_line] = job.pieces_per_line.divide(strip);
@@ -65,7 +65,7 @@ class Pack {
   }
 
   template <class From, int kWidth>
-  WAVEMM_DEVICE static auto read(const PackJob& job, Place at) {
+  WAVEMM_DEVICE static auto read(const PackJob& job, Spot at) {
     using Value = typename From::Value;
     const u32 first = at.vector * kWidth;
     const int left = static_cast<int>(smaller<i64>(i64{job.length} - first, 2 * kWidth));
@@ -110,13 +110,13 @@ class Pack {
     return vector;
   }
 
-  WAVEMM_DEVICE static Vector* line_of(const PackJob& job, Place at, int planes) {
+  WAVEMM_DEVICE static Vector* line_of(const PackJob& job, Spot at, int planes) {
     const u64 line = u64{at.batch} * job.lines.value + at.line;
     return static_cast<Vector*>(job.target) + line * job.vectors_per_line * planes;
   }
 
   template <class To, class Value, int kWidth>
-  WAVEMM_DEVICE static void write_converted(const PackJob& job, Place at,
+  WAVEMM_DEVICE static void write_converted(const PackJob& job, Spot at,
                                             const Run<Value, kWidth>& values) {
     Run<To, kWidth> run;
     WAVEMM_UNROLL
@@ -126,7 +126,7 @@ class Pack {
 
   /// Three planes are the parts. Six are the terms' factors, which any kernel can multiply.
   template <int kPlanes, bool kIsB, int kWidth>
-  WAVEMM_DEVICE static void write_parts(const PackJob& job, Place at, Run<f32, kWidth> rest,
+  WAVEMM_DEVICE static void write_parts(const PackJob& job, Spot at, Run<f32, kWidth> rest,
                                         split::Range& range) {
     Run<bf16, kWidth> parts[split::kParts];
     WAVEMM_UNROLL

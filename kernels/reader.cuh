@@ -10,32 +10,38 @@ namespace wavemm::kernels {
 ///
 /// A complex product is a real one with twice the k and twice the n: each number of A is the row
 /// (re, im), and each of B the block (re, im; -im, re). Conjugating either changes only B's signs.
-template <class Given, bool kIsB>
+///
+/// Integers that will be multiplied as a float `Input` are weights, and are read as that.
+template <class Given, class Input, bool kIsB>
 class Reader {
   using Part = part_t<Given>;
+  static constexpr bool kWeights = kOneOf<Given, i4, i8, u8> && kOneOf<Input, f16, bf16>;
 
  public:
-  using Value = wave::value_t<Part>;
+  using Value = Either<kWeights, Input, wave::value_t<Part>>;
   static constexpr bool kBlocks = kIsComplex<Given> && kIsB;
 
   /// Places count from `first_line` and `first_k`. For a complex B both are even, and for A k is.
   WAVEMM_DEVICE Reader(const Factor& factor, i64 batch, i64 first_line = 0, i64 first_k = 0)
       : factor_(factor),
         base_(static_cast<const storage_t<Part>*>(factor.base(batch))),
-        start_(factor.start(batch) + to_line(first_line) + to_k(first_k)) {}
+        start_(factor.start(batch) + to_line(first_line) + to_k(first_k)),
+ batch_(batch), first_line_(first_line), first_k_(first_k) {}
 
   [[nodiscard]] WAVEMM_DEVICE Value at(i64 line, i64 k) const {
     if constexpr (kBlocks) {
       const auto in_block = static_cast<u32>((line & 1) << 1 | (k & 1));
       const Value part = base_[start_ + to_line(line) + to_k(k ^ (line & 1))];
       return (factor_.negated >> in_block & 1) != 0 ? -part : part;
+    } else if constexpr (kWeights) {
+      return weight(wave::detail::get<Part>(base_, start_ + to_line(line) + to_k(k)), first_line_ + line, first_k_ + k);
     } else {
       return wave::detail::get<Part>(base_, start_ + to_line(line) + to_k(k));
     }
   }
 
   /// Whether a line can be Values that lie side by side, and whether it is.
-  static constexpr bool kMayBeDense = !kSame<Given, i4> && !kBlocks;
+  static constexpr bool kMayBeDense = !kSame<Given, i4> && !kBlocks && !kWeights;
   [[nodiscard]] WAVEMM_DEVICE bool dense() const { return factor_.col_stride == 1; }
   /// For a dense line.
   [[nodiscard]] WAVEMM_DEVICE const Value* address(i64 line, i64 k) const {
@@ -43,6 +49,15 @@ class Reader {
   }
 
  private:
+  [[nodiscard]] WAVEMM_DEVICE Value weight(int integer, i64 line, i64 k) const {
+    const auto& [scales, zeros] = factor_.weights;
+    if (const auto* given = static_cast<const storage_t<Part>*>(zeros.values.data)) {
+      integer -= wave::detail::get<Part>(given, zeros.skipped + zeros.index(batch_, line, k));
+    }
+    const Value scale = static_cast<const Value*>(scales.values.data)[scales.index(batch_, line, k)];
+    return convert<Value>(static_cast<f32>(integer) * convert<f32>(scale));
+  }
+
   [[nodiscard]] WAVEMM_DEVICE i64 to_line(i64 line) const {
     return (kBlocks ? line >> 1 : line) * factor_.row_stride;
   }
@@ -53,6 +68,7 @@ class Reader {
   const Factor& factor_;
   const storage_t<Part>* base_;
   i64 start_;
+  i64 batch_, first_line_, first_k_;  ///< For weights.
 };
 
 }  // namespace wavemm::kernels

@@ -47,8 +47,8 @@ class Reduce {
     if (member != 0 || !inside) return;
     for (u32 other = 1; other < team; ++other) add(total, team_sums + other * vectors * kWidth);
 
-    with_epilogue<typename Config::Result, Sum>(args.output, [&](const auto& epilogue) {
-      epilogue.template finish<1>(patch.batch, row, col, 0, [&](int) { return total; });
+    with_epilogue<Config, Sum>(args.output, [&](const auto& epilogue) {
+      epilogue.template finish<1>({patch.batch, row, col}, args.output.m, 0, [&](int) { return total; });
     });
   }
 

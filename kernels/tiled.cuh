@@ -18,26 +18,18 @@ class Tiled {
     if constexpr (kSame<typename Config::Input, f32>) {
       if (args.marks.count > 0 && split::was_exact(args.marks)) return;
     }
-    u32 index = wave::block_index();
-    WAVEMM_UNROLL_BY(1)
-    do {
-      const Job job = anew(args).schedule.any_job(index);
-      if (job.steps > 0 || !job.partial) {
-        const Patch tile = anew(args).schedule.patch(job.patch);
-        if (WAVEMM_SM && kHasSpareRegisters && !job.partial) prefetch_c(args.output, tile);
-        WaveTile sums;
-        if (job.steps > 0) tiled::Pipeline<Config>(anew(args), job, tile).add_to(sums);
-        store(args, sums, forgetting(index));
-        wave::synchronize_workgroup();  // The next job reuses shared memory.
-      }
-      index = anew(args).schedule.after(index, args.blocks);
-    } while (index < args.schedule.jobs);
+    if constexpr (Config::kGrouping == Grouping::none) {
+      take_jobs(args);
+    } else {
+      take_groups(args);
+    }
   }
 
  private:
-  using Sum = sum_t<typename Config::Input>;
-  using WaveTile = tiled::WaveTile<Config>;
-  static constexpr int kTileM = Config::kTileM, kTileN = Config::kTileN;
+  using Span = tiled::Span;
+  using WaveTile = tiled::WaveTile<Config, Either<Config::kScalesBlocks, f32, typename Config::Sum>>;
+  using Sum = typename WaveTile::Sum;
+  static constexpr int kTileM = Config::kTileM, kTileN = Config::kTileN, kTileK = Config::kTileK;
   static constexpr int kRuns = WaveTile::kRuns, kRowsApart = WaveTile::kRowsApart;
 
   static constexpr bool kHasSpareRegisters = kTileM * kTileN <= 64 * kThreads;
@@ -55,6 +47,65 @@ class Tiled {
     return index;
   }
 
+  WAVEMM_DEVICE static void take_jobs(const Arguments& args) {
+    u32 index = wave::block_index();
+    WAVEMM_UNROLL_BY(1)
+    do {
+      const Job job = anew(args).schedule.any_job(index);
+      if (job.steps > 0 || !job.partial) {
+        const Patch tile = anew(args).schedule.patch(job.patch);
+        if (WAVEMM_SM && kHasSpareRegisters && !job.partial) prefetch_c(args.output, tile);
+        WaveTile sums;
+        if (job.steps > 0) {
+          const Arguments& fresh = anew(args);
+          add_to(sums, fresh, {tile.batch, i64{tile.m} * kTileM, fresh.output.m, i64{tile.n} * kTileN, 0, fresh.k,
+                               job.first_step, job.steps, tile.m % 8 * fresh.stagger});
+        }
+        store(args, sums, forgetting(index));
+        wave::synchronize_workgroup();  // The next job reuses shared memory.
+      }
+      index = anew(args).schedule.after(index, args.blocks);
+    } while (index < args.schedule.jobs);
+  }
+
+  WAVEMM_DEVICE static void take_groups(const Arguments& args) {
+    GroupWalk<Config::kGrouping> walk(args.output.groups);
+    WAVEMM_UNROLL_BY(1)
+    for (u32 index = wave::block_index(); walk.reach(index); index += args.blocks) {
+      const GroupJob job = walk.job(index);
+      const i64 col = i64{job.across} * kTileN;
+      WaveTile sums;
+      if (job.depth > 0) {
+        add_to(sums, anew(args), {job.group, job.row, job.end_row, col, job.first_k, job.depth, 0, (job.depth + kTileK - 1) / kTileK, 0});
+      }
+      sums.drain(wave::dynamic_shared_memory(), [&](wave::coordinate at, auto runs) {
+        finish(anew(args).output, {job.group, job.row + at.row, col + at.col}, job.end_row, runs);
+      });
+      wave::synchronize_workgroup();
+    }
+  }
+
+  WAVEMM_DEVICE static void add_to(WaveTile& sums, const Arguments& args, const Span& span) {
+    if constexpr (Config::kScalesBlocks) {
+      const Blocks &of_a = args.output.fusion.a_scales, &of_b = args.output.fusion.b_scales;
+      const u32 steps = smaller(of_a.depth.value, of_b.depth.value) / kTileK;
+      WAVEMM_UNROLL_BY(1)
+      for (Span block = span; block.first_step < span.steps; block.first_step += steps) {
+        block.steps = smaller(steps, span.steps - block.first_step);
+        tiled::WaveTile<Config> unscaled;
+        tiled::Pipeline<Config>(args, block).add_to(unscaled);
+        const u32 k = block.first_step * kTileK;
+        const int zero = tiled::fresh_zero();
+        sums.add_scaled(unscaled, [&](wave::coordinate at) {
+          return of_a.scale(span.batch, smaller<u32>(span.row + at.row + zero, span.end_row - 1), k) *
+                 of_b.scale(span.batch, smaller<u32>(span.col + at.col + zero, args.output.n - 1), k);
+        });
+      }
+    } else {
+      tiled::Pipeline<Config>(args, span).add_to(sums);
+    }
+  }
+
   WAVEMM_DEVICE static void store(const Arguments& args, const WaveTile& sums, u32 index) {
     const Job job = anew(args).schedule.any_job(index);
     const Patch tile = anew(args).schedule.patch(job.patch);
@@ -62,14 +113,15 @@ class Tiled {
       const i64 row = i64{tile.m} * kTileM + at.row;
       const i64 col = i64{tile.n} * kTileN + at.col;
       if (job.partial) return store_partial(anew(args), index, at, row, col, runs);
-      finish(anew(args).output, tile.batch, row, col, runs);
+      const Output& output = anew(args).output;
+      finish(output, {tile.batch, row, col}, output.m, runs);
     });
   }
 
   /// The epilogue loads C a run at a time, and waits for each.
   WAVEMM_DEVICE static void prefetch_c(const Output& output, Patch tile) {
     if (output.c.data == nullptr || output.c.col_stride != 1) return;
-    with_epilogue<typename Config::Result, Sum>(output, [&](auto epilogue) {
+    with_epilogue<Config, Sum>(output, [&](auto epilogue) {
       using Element = typename decltype(epilogue)::Element;
       constexpr u32 kStride = smaller<u32>(64 / sizeof(Element), kTileN),
                     kPerRow = kTileN / kStride;
@@ -83,9 +135,9 @@ class Tiled {
   }
 
   template <class Runs>
-  WAVEMM_DEVICE static void finish(const Output& output, u32 batch, i64 row, i64 col, Runs runs) {
-    with_epilogue<typename Config::Result, Sum>(output, [&](const auto& epilogue) {
-      epilogue.template finish<kRuns>(batch, row, col, kRowsApart, runs);
+  WAVEMM_DEVICE static void finish(const Output& output, Place first, i64 end_row, Runs runs) {
+    with_epilogue<Config, Sum>(output, [&](const auto& epilogue) {
+      epilogue.template finish<kRuns>(first, end_row, kRowsApart, runs);
     });
   }
 

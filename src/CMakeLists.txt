@@ -21,7 +21,11 @@ endfunction()
 
 # Programs that open vendor libraries themselves link this part too.
 wavemm_add_part(loader core/shared_library.cpp)
-wavemm_add_part(core core/log.cpp core/overlap.cpp core/plan.cpp core/plan_cache.cpp core/problem.cpp)
+wavemm_add_part(core core/fusion.cpp core/fusion_arguments.cpp core/fusion_checks.cpp
+  core/gating.cpp core/log.cpp core/operand.cpp core/overlap.cpp core/plan.cpp core/plan_cache.cpp core/problem.cpp core/tuning.cpp core/tuning_file.cpp)
+find_package(nlohmann_json 3.9 REQUIRED)
+target_link_libraries(wavemm_core PRIVATE nlohmann_json::nlohmann_json)
+set_source_files_properties(core/tuning_file.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 wavemm_add_part(api api/backends.cpp api/c_api.cpp api/call.cpp api/compile.cpp)
 target_compile_definitions(wavemm_api PRIVATE WAVEMM_VERSION="${PROJECT_VERSION}")
 wavemm_add_part(staging staging/staging.cpp)

@@ -39,6 +39,12 @@ class Driver {
   /// Whether it takes C from D's memory, as BLAS does.
   [[nodiscard]] virtual bool works_in_place() const { return false; }
 
+  /// Whether it takes any case with a fusion.
+  [[nodiscard]] virtual bool fuses() const { return !is_peer(); }
+
+  /// Makes Request::plan the default from now on.
+  virtual void save(const Request&) {}
+
   /// The values that Request::plan may take.
   [[nodiscard]] virtual std::vector<std::string> plans(const Request&) const { return {}; }
 

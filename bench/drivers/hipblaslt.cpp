@@ -14,7 +14,7 @@ struct HipblasLt {
   static constexpr auto kDriver = "hipblaslt", kLibrary = "hipBLASLt";
   static constexpr auto kSuccess = HIPBLAS_STATUS_SUCCESS,
                         kInvalidValue = HIPBLAS_STATUS_INVALID_VALUE;
-  static constexpr bool kHasFastSums = false, kHasPointerArrays = false;
+  static constexpr bool kFuses = false, kHasFastSums = false, kHasPointerArrays = false;
   static constexpr auto kTransposeA = HIPBLASLT_MATMUL_DESC_TRANSA;
   static constexpr auto kTransposeB = HIPBLASLT_MATMUL_DESC_TRANSB;
   static constexpr auto kBatchCount = HIPBLASLT_MATRIX_LAYOUT_BATCH_COUNT;

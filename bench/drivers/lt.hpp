@@ -36,6 +36,8 @@ class LtDriver final : public Driver {
 
   [[nodiscard]] std::string name() const override { return Api::kDriver; }
 
+  [[nodiscard]] bool fuses() const override { return Api::kFuses; }
+
   [[nodiscard]] std::vector<Solution> prepare(const Request& request) override {
     const Case& test = *request.test;
     const Gemm gemm(test);
@@ -44,6 +46,12 @@ class LtDriver final : public Driver {
     set(api_, api_.set_in_operation, operation, Api::kTransposeA, Api::operation(gemm.op_a));
     set(api_, api_.set_in_operation, operation, Api::kTransposeB, Api::operation(gemm.op_b));
     if constexpr (Api::kHasFastSums) api_.set_math(operation, test.product);
+    const auto fuse = [this, operation, &test](const Addresses& at) {
+      if constexpr (Api::kFuses) {
+        if (test.fusion.steps.any()) api_.set_fusion(operation, test.fusion.placed_at(at.extras));
+      }
+    };
+    fuse(request.at);
     const std::array layouts{layout_of(gemm.a, test), layout_of(gemm.b, test),
                              layout_of(gemm.c, test), layout_of(gemm.d, test)};
     const auto bytes = static_cast<std::uint64_t>(test.tuning.workspace_bytes);
@@ -67,8 +75,9 @@ class LtDriver final : public Driver {
     for (int i = 0; i < count; ++i) {
       if (ranked[i].state != Api::kSuccess) continue;
       Solution& solution = found.emplace_back(api_.identify(ranked[i].algo, i + 1, count));
-      solution.call = [this, gemm, operation, layouts, bytes,
+      solution.call = [this, gemm, operation, layouts, bytes, fuse,
                        algorithm = ranked[i].algo](const Addresses& at) {
+        fuse(at);
         api_.check(
             api_.multiply(handle_.get(), operation.get(), &gemm.alpha, at.a, layouts[0].get(), at.b,
                           layouts[1].get(), &gemm.beta, at.c, layouts[2].get(), at.d,

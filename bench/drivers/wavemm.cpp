@@ -10,7 +10,7 @@
 namespace wavemm::bench {
 
 wavemm_problem problem_of(const Request& request) {
-  const harness::Product product = placed(request.test->product, request.at);
+  const harness::Product product = as_called(*request.test, request.at);
   const bool sums_in_input_type = product.narrow_sums() && product.compute == product.a.type;
   if (product.compute != default_compute_type(product.a.type) && !sums_in_input_type &&
       product.compute != harness::Type::tf32) {
@@ -50,6 +50,11 @@ class WavemmDriver final : public Driver {
     return texts;
   }
 
+  void save(const Request& request) override {
+    const wavemm_options options = options_for(request.plan);
+    check(wavemm_save_plan(harness::WithBuffers(problem_of(request)).get(), &options));
+  }
+
   void call_unprepared(const Request& request) override {
     multiply(problem_of(request), options_for(request.plan));
   }
@@ -62,8 +67,9 @@ class WavemmDriver final : public Driver {
     const std::scoped_lock lock(mutex_);
     workspace_.reserve(chosen.workspace_bytes);
 
-    const auto call = [this, problem, plan = request.plan,
+    const auto call = [this, problem, test = request.test, fused = request.test->fusion.steps.any(), plan = request.plan,
                        bytes = chosen.workspace_bytes](const Addresses& at) mutable {
+      if (fused) return multiply(problem_of({test, at}), options_for(plan, bytes));
       problem.a.data = at.a;
       problem.b.data = at.b;
       problem.c.data = at.c;

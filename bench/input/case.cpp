@@ -28,9 +28,12 @@ class CaseReader {
     read_other_keys();
     read_function();
     read_types();
+    test.fusion.steps = read_steps(read_, test.product.d.type, test.extras);
     read_shape();
     read_scalars();
     read_layouts();
+    const harness::Product& it = test.product;
+    test.fusion = {test.fusion.steps, it.b.transposed(), it.a.transposed(), it.d.transposed()};
     const bool from_flags = syntax == Syntax::flags && !is(Dialect::mblas);
     const char* usual = is(Dialect::own) ? "norm_dist" : from_flags ? "hpl" : "rand_int";
     test.initialization = read_initialization(read_, test.dialect, usual, test.product.a.type);
@@ -79,7 +82,7 @@ class CaseReader {
   }
 
   void read_types() {
-    auto& [a, b, c, d, alpha, beta, compute, math, alpha_imag, beta_imag] = test.product;
+    auto& [a, b, c, d, alpha, beta, compute, math, alpha_imag, beta_imag, fusion] = test.product;
     const Type precision = test.function.precision.value_or(
         read_type(read_, "precision", is(Dialect::hipblaslt) ? Type::f16 : Type::f32));
     a.type = read_type(read_, "a_type", precision);
@@ -88,7 +91,7 @@ class CaseReader {
     d.type = read_type(read_, "d_type", read_type(read_, "c_type", result));
     c.type = read_type(read_, "c_type", d.type);
 
-    const Type wide = default_compute_type(a.type);
+    const Type wide = default_compute_type(b.type);
     const bool sums_follow_precision = is(Dialect::mblas) || is(Dialect::rocblas);
     const bool narrow = sums_follow_precision && precision == Type::f16 && a.type == Type::f16;
     const Compute asked = read_compute_type(read_, narrow ? Type::f16 : wide);
@@ -118,6 +121,12 @@ class CaseReader {
       batches = 1;
     }
     it.a.batches = it.b.batches = it.c.batches = it.d.batches = batches;
+    const harness::Steps& steps = test.fusion.steps;
+    if (steps.gated) it.a.rows *= 2;
+    if (steps.grouping != WAVEMM_NO_GROUPS) it.b.batches = 1;
+    if (steps.grouping == WAVEMM_GROUPS_ALONG_K) it.a.batches = 1;
+    if (steps.grouping == WAVEMM_GROUPS_ALONG_M) it.c.batches = it.d.batches = 1;
+    if (steps.grouping != WAVEMM_NO_GROUPS && test.pointer_arrays) add_extra("batch_mode");
     const auto transposes = [&](const char* key, Matrix& matrix) {
       const char operation = read_.choice(key, 'N', kTransposes);
       matrix.conjugate = operation == 'C' && facts(matrix.type).complex();
@@ -238,7 +247,7 @@ std::string default_name(const Case& test) {
   const harness::Product& product = test.product;
   return fmt::format("{}-{}-{}x{}x{}{}", facts(product.a.type).name, test.layout(), product.d.rows,
                      product.d.cols, product.a.cols,
-                     product.d.batches > 1 ? fmt::format("-b{}", product.d.batches) : "");
+                     test.count() > 1 ? fmt::format("-b{}", test.count()) : "");
 }
 
 double bytes_of(const Matrix& matrix) {
@@ -263,11 +272,11 @@ std::string Case::layout() const {
 
 double Case::operations() const {
   return (facts(product.a.type).complex() ? 8 : 2) * static_cast<double>(product.a.cols) *
-         static_cast<double>(product.d.rows * product.d.cols * product.d.batches);
+         static_cast<double>(product.a.rows) * static_cast<double>(product.b.cols * product.b.batches);
 }
 
 double Case::bytes() const {
-  return bytes_of(product.a) + bytes_of(product.b) + bytes_of(product.d) +
+  return bytes_of(product.a) + bytes_of(product.b) + bytes_of(product.d) + static_cast<double>(fusion.bytes()) +
          (product.reads_c() ? bytes_of(product.c) : 0);
 }
 

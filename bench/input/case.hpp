@@ -8,6 +8,7 @@
 #include <wavemm/wavemm.hpp>
 
 #include "bench/input/initialization.hpp"
+#include "bench/input/steps.hpp"
 
 namespace wavemm::bench {
 
@@ -36,12 +37,14 @@ struct Case {
   Dialect dialect = Dialect::own;
   Function function;
   harness::Product product;  ///< Sizes, types and strides; no addresses.
+  /// Of the product's transpose. See as_called().
+  harness::Fusion fusion;
   bool transpose_a = false, transpose_b = false;
   bool pointer_arrays = false;
   bool in_place = false;  ///< C is read, and D overwrites it.
   Initialization initialization;
   /// Keys and values that ask for work which no driver runs.
-  std::vector<std::pair<std::string, std::string>> extras;
+  KeysAndValues extras;
 
   std::int64_t rotating_bytes = 0, least_copies = 1;
   std::int64_t iters = 0, cold_iters = 0;
@@ -56,6 +59,8 @@ struct Case {
   [[nodiscard]] std::string family() const;
   /// "NT", say.
   [[nodiscard]] std::string layout() const;
+  /// Of the batch, or groups.
+  [[nodiscard]] std::int64_t count() const { return std::max(product.a.batches, product.d.batches); }
   /// Real multiplications and additions.
   [[nodiscard]] double operations() const;
   /// Those that a call has to read and write.

@@ -17,20 +17,25 @@ constexpr std::size_t kMaxLineBytes = 16 << 10;
 constexpr std::size_t kMaxDistinctLines = 10 * Workload::kMaxCases;
 constexpr std::string_view kLogPrefix = "wavemm: m=";
 
+/// "f16_r" for "f16", and nothing for what is no type.
+std::string flag_of(std::string_view logged) {
+  const auto* found = std::ranges::find(harness::kTypeFacts, logged, &harness::TypeFacts::name);
+  if (found == harness::kTypeFacts.end()) return {};
+  return std::string(flag_name(static_cast<harness::Type>(found - harness::kTypeFacts.begin())));
+}
+
 /// An operand in a line of WAVEMM_LOG: "f16(1,64,0)", and a '*' if it is conjugated.
 struct LoggedOperand {
   explicit LoggedOperand(const std::string& text) : conjugate(text.ends_with('*')) {
     const std::size_t open = text.find('(');
     const std::string strides = text.substr(open + 1, text.find(')') - open - 1);
     const std::vector<std::string_view> parts = split(strides, ',');
-    const auto* found =
-        std::ranges::find(harness::kTypeFacts, text.substr(0, open), &harness::TypeFacts::name);
+    type = flag_of(text.substr(0, open));
     const auto row = parse_number<std::int64_t>(parts[0]);
-    if (found == harness::kTypeFacts.end() || parts.size() != 3 || !row ||
+    if (type.empty() || parts.size() != 3 || !row ||
         !parse_number<std::int64_t>(parts[1])) {
       fail(WAVEMM_INVALID_ARGUMENT, "'{}' is no operand, such as f16(1,64,0)", text);
     }
-    type = flag_name(static_cast<harness::Type>(found - harness::kTypeFacts.begin()));
     row_stride = *row;
     col_stride = *parse_number<std::int64_t>(parts[1]);
     batch_stride = parts[2];
@@ -76,7 +81,9 @@ class LoggedCall {
     std::array operands{LoggedOperand(read.text("a")), LoggedOperand(read.text("b")),
                         LoggedOperand(read.text("c")), LoggedOperand(read.text("d"))};
     auto& [a, b, c, d] = operands;
-    if (!d.ld(m, n)) {  // Then D' = B' * A'.
+    // The bench gives wavemm the transpose of a case with a fusion.
+    const bool turned = !d.ld(m, n) || (is_oriented(read) && d.transposed().ld(n, m));
+    if (turned) {  // Then D' = B' * A'.
       operands = {b.transposed(), a.transposed(), c.transposed(), d.transposed()};
       std::swap(m, n);
     }
@@ -88,16 +95,46 @@ class LoggedCall {
     set("dialect", "wavemm");
     set_scalar("alpha", read.text("alpha"));
     set_scalar("beta", read.text("beta"));
-    set_operand('a', a, m, k);
+    set_operand('a', a, read.has("gated") ? 2 * m : m, k);
     set_operand('b', b, k, n);
     set_operand('c', read.text("beta") == "0" ? d : c, m, n);
     set_operand('d', d, m, n);
     if (read.has("sum_type")) set("compute_type", a.type);
     if (read.has("math")) set("math", read.text("math"));
+    set_fusion(read, turned);
     return settings_;
   }
 
  private:
+  static bool is_oriented(const Reader& read) {
+    return read.has("gated") || read.has("groups") || read.has("batch_invariant") || read.has("b_scales");
+  }
+
+  void set_fusion(const Reader& read, bool turned) {
+    if (!turned && (read.has("gated") || read.has("groups") || read.has("b_zeros"))) {
+      fail(WAVEMM_UNSUPPORTED, "a gated, grouped or quantized product replays only with a row-major D");
+    }
+    const auto type_in = [&](const char* key) { return flag_of(split(read.text(key), ':').front()); };
+    const auto last_part = [&](const char* key) { return std::string(split(read.text(key), ':').back()); };
+    if (read.has("bias")) {
+      set("bias_vector", 1);
+      set("bias_type", type_in("bias"));
+      set("bias_along", (last_part("bias") == "n") == turned ? 'm' : 'n');
+    }
+    if (read.has("before")) {
+      set("use_e", 1);
+      set("aux_type", type_in("before"));
+    }
+    if (const std::string name = read.text("activation"); !name.empty()) set("activation_type", name == "gelu" ? "gelu_erf" : name);
+    if (read.has("a_scales")) set(turned ? "scaleB" : "scaleA", last_part("a_scales"));
+    if (read.has("b_scales")) set(turned ? "scaleA" : "scaleB", last_part("b_scales"));
+    if (read.has("groups")) set("groups", read.text("groups") == "m" ? 'n' : 'k');
+    for (const auto& [logged, key] : {std::pair{"gated", "gated"}, {"scale", "scaleD"}, {"amax", "amaxD"},
+                                      {"b_zeros", "zero_points"}, {"batch_invariant", "batch_invariant"}}) {
+      if (read.has(logged)) set(key, 1);
+    }
+  }
+
   void set(const std::string& key, const auto& value) {
     settings_[find_key(key)->name()] = {fmt::to_string(value)};
   }

@@ -32,7 +32,7 @@ std::string work_of(const Case& test) {
   add("m", it.d.rows);
   add("n", it.d.cols);
   add("k", it.a.cols);
-  add("batch_count", it.d.batches);
+  add("batch_count", test.count());
   add("batch_mode", 1, test.pointer_arrays);
   add("transA", test.layout()[0]);
   add("transB", test.layout()[1]);
@@ -54,6 +54,7 @@ std::string work_of(const Case& test) {
     overlapping |= matrix.batch_stride < matrix.col_stride * matrix.cols;
   }
   add("any_stride", true, overlapping);
+  for (const auto& [key, value] : keys_of(test.fusion.steps)) add(key, value);
   for (const auto& [key, value] : test.extras) add(key, yaml_text(value));
   add("dialect", name_of(test.dialect));
   add("initialization", yaml_text(test.initialization.name));

@@ -72,10 +72,16 @@ class Record {
     add("c_type", flag_name(it_.c.type));
     add("d_type", flag_name(it_.d.type));
     add("compute_type", flag_name(test_.product.compute));
-    for (const char* title : {"scaleA", "scaleB", "scaleC", "scaleD", "amaxD"}) add(title, 0);
-    add("activation_type", "none");
-    add("bias_vector", 0);
-    add("bias_type", flag_name(it_.d.type));
+    const KeysAndValues fused = keys_of(test_.fusion.steps);
+    const auto add_fused = [&](const char* key, std::string_view absent) {
+      const auto found = std::ranges::find(fused, key, &KeysAndValues::value_type::first);
+      const std::string_view value = found != fused.end() ? found->second : absent;
+      add(key, value == "s" ? "1" : value == "v" ? "2" : value);
+    };
+    for (const char* key : {"scaleA", "scaleB", "scaleC", "scaleD", "amaxD"}) add_fused(key, "0");
+    add_fused("activation_type", "none");
+    add_fused("bias_vector", "0");
+    add_fused("bias_type", flag_name(it_.d.type));
     add("rotating_buffer", test_.rotating_bytes >> 20, test_.rotating_bytes != 0);
     add("hipblaslt-Gflops", billions_a_second(test_.operations()));
     add("hipblaslt-GB/s", billions_a_second(test_.bytes()));

@@ -15,12 +15,18 @@ Json number(std::optional<double> value, double scale = 1) {
 
 Json text(const std::string& value) { return value.empty() ? Json() : Json(value); }
 
+Json fused_keys(const Case& test) {
+  Json keys;
+  for (const auto& [key, value] : keys_of(test.fusion.steps)) keys[key] = value;
+  return keys;
+}
+
 Json shape_of(const Case& test) {
   const harness::Product& product = test.product;
   return {{"m", product.d.rows},
           {"n", product.d.cols},
           {"k", product.a.cols},
-          {"batch_count", product.d.batches},
+          {"batch_count", test.count()},
           {"layout", test.layout()},
           {"a_type", facts(product.a.type).name},
           {"b_type", facts(product.b.type).name},
@@ -32,6 +38,7 @@ Json shape_of(const Case& test) {
           {"alpha_imag", product.alpha_imag},
           {"beta_imag", product.beta_imag},
           {"math", kMaths.at(product.math).name},
+          {"fused", fused_keys(test)},
           {"pointer_arrays", test.pointer_arrays},
           {"initialization", test.initialization.name},
           {"operations", test.operations()},
@@ -58,6 +65,7 @@ std::string json_line(const Case& test, const Result& result, const DeviceInfo& 
             {"plan", text(result.plan)},
             {"solution_index", result.solution_index != 0 ? Json(result.solution_index) : Json()},
             {"default_plan", !result.requested_plan},
+            {"saved", result.saved},
             {"message", text(result.message)},
             {"ratio", number(result.ratio)},
             {"spread", timing ? Json(timing->spread) : Json()},

@@ -1,5 +1,5 @@
 /** @file
- * The C interface of wavemm: D = alpha * A * B + beta * C.
+ * The C interface of wavemm: D = activation(alpha * A * B + beta * C + bias).
  *
  * Every function may be called from any thread, and none aborts or exits. Structs that begin with
  * `size` grow at their end from release to release; `size` says which fields the caller knows.
@@ -10,6 +10,7 @@
 // NOLINTBEGIN(modernize-*,performance-enum-size): this header is C.
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define WAVEMM_API __attribute__((visibility("default")))
 
@@ -96,6 +97,61 @@ typedef struct wavemm_matrix {
   int64_t row_stride, col_stride, batch_stride;
 } wavemm_matrix;
 
+/** A function of each element. */
+typedef int32_t wavemm_activation;
+enum {
+  WAVEMM_NO_ACTIVATION = 0,
+  WAVEMM_RELU = 1,
+  WAVEMM_GELU = 2,      /**< By the error function. */
+  WAVEMM_GELU_TANH = 3, /**< The approximation by tanh. */
+  WAVEMM_SILU = 4,
+  WAVEMM_CLAMP = 5
+};
+
+/** The way from Z = alpha * A * B + beta * C + bias to D = scale * activation(Z). All is optional,
+ * and a matrix is absent if its type is 0. The arithmetic is in f32, and D is rounded once. f64
+ * takes only a bias, ReLU and clamp; complex types and an i32 D take nothing. */
+typedef struct wavemm_epilogue {
+  wavemm_matrix bias; /**< One row or one column of Z, of f32, f16 or bf16; with f64, of that. */
+  wavemm_activation activation;
+  /** If 1, B and Z have twice D's columns, and D = scale * activation(left half) * right half.
+   * beta must be 0. */
+  int32_t gated;
+  double clamp_min, clamp_max;
+  wavemm_matrix before; /**< A second output, of f32, f16 or bf16, that gets Z. */
+  const float* scale;   /**< One number, in memory that the device reads. */
+  /** One number there, which is raised to D's largest magnitude before `scale`. Start it at 0. */
+  float* amax;
+} wavemm_epilogue;
+
+/** A factor for each block of A or B: (i, j) of `values` is for the elements from
+ * (i * block_rows, j * block_cols) on. A block size of 0 is the operand's size over that of
+ * `values`, which must divide it. So 1 x 1 values scale the whole, and m x 1 each row of A. */
+typedef struct wavemm_scales {
+  wavemm_matrix values; /**< f32; for integer weights, of A's type. Absent if the type is 0. */
+  int64_t block_rows, block_cols;
+} wavemm_scales;
+
+/** What groups divide. */
+typedef int32_t wavemm_grouping;
+enum {
+  WAVEMM_NO_GROUPS = 0,
+  /** The rows of A, C and D, which are single matrices. Group g takes matrix g of B, and of a bias
+   * or scales that are a batch. Rows past the last group are not written. */
+  WAVEMM_GROUPS_ALONG_M = 1,
+  /** The sums. A and B are single matrices, and group g gives matrix g of D. */
+  WAVEMM_GROUPS_ALONG_K = 2
+};
+
+/** Products whose sizes only the device knows, as in a mixture of experts. */
+typedef struct wavemm_groups {
+  wavemm_grouping along;
+  int32_t count; /**< 1 to 65536. */
+  /** Where each group ends and the next begins, in memory that the device reads. An end counts as
+   * no less than the one before it, and no more than m or k. */
+  const int32_t* ends;
+} wavemm_groups;
+
 /** D = alpha * A * B + beta * C. Start from wavemm_product(). C and D share a type.
  *
  * | A and B                            | Sums          | C and D                       |
@@ -103,6 +159,7 @@ typedef struct wavemm_matrix {
  * | Both f32, both f16 or both bf16    | f32           | f32, f16, bf16, e4m3 or e5m2  |
  * | Each e4m3 or e5m2                  | f32           | The same                      |
  * | Each i8, u8 or i4                  | i32, wrapping | i32, i8, u8, f32, f16 or bf16 |
+ * | f16 or bf16, and i4, i8 or u8      | f32           | f32, f16, bf16, e4m3 or e5m2  |
  * | Both f64, both c32 or both c64     | That type     | That type                     |
  *
  * With an i32 D, alpha and beta must be i32 numbers too. Other results of integers go through f32.
@@ -112,13 +169,22 @@ typedef struct wavemm_problem {
   wavemm_matrix a; /**< m x k. Not read if alpha is 0. */
   wavemm_matrix b; /**< k x n. Not read if alpha is 0. */
   wavemm_matrix c; /**< m x n. Ignored if beta is 0. May be exactly D. */
-  wavemm_matrix d; /**< m x n. The only memory that is written. */
+  wavemm_matrix d; /**< m x n. */
   double alpha, beta;
   /** 0 takes sums as in the table. f16 or bf16, if A and B are of it, permits sums in that type,
    * which some GPUs take faster. They are far less accurate, and in f16 overflow past 65504. */
   wavemm_type sum_type;
   wavemm_math math;
   double alpha_imag, beta_imag; /**< Must be 0 unless the types are complex. */
+  wavemm_epilogue epilogue;
+  /** Scales that change along k are for 8-bit A and B, in blocks of a multiple of 128, or for
+   * integer weights: a B of integers with an A of f16 or bf16. Those need `b_scales`, and each
+   * weight is (integer - zero) * scale, rounded to A's type. */
+  wavemm_scales a_scales, b_scales;
+  wavemm_matrix b_zeros; /**< Optional: of B's type, and the shape of `b_scales.values`. */
+  wavemm_groups groups;
+  /** If 1, the bits of a row of D do not depend on the number of rows or on its place among them. */
+  int32_t batch_invariant;
 } wavemm_problem;
 
 /** How to run a problem. Zero is the default of every field but `size`. */
@@ -136,6 +202,11 @@ typedef struct wavemm_options {
    * wavemm_compile() compiles for and WAVEMM_BACKEND_SIM simulates. A real device must be one. */
   const char* arch;
   int32_t device; /**< For WAVEMM_BACKEND_OPENCL with no stream: a wavemm_device_info::index. */
+  /** With no `workspace`, gives the call its GPU scratch memory in place of wavemm's pool, or NULL
+   * if there is no room. The caller frees it, in stream order, once the call has returned. */
+  void* (*allocate)(size_t bytes, void* user);
+  void* allocate_user;
+  int32_t waits; /**< If 1, a call on a CUDA or HIP device returns only when D is written. */
 } wavemm_options;
 
 /** One way to run a problem. */
@@ -218,6 +289,15 @@ WAVEMM_API wavemm_status wavemm_list_plans(const wavemm_problem* problem,
                                            void (*visit)(const wavemm_plan_info*, void* user),
                                            void* user);
 
+/** Makes `options->plan` the default of this device for this problem and for sizes near it, in
+ * processes that start later. Adds it to the tuning file, unless that is damaged or newer. */
+WAVEMM_API wavemm_status wavemm_save_plan(const wavemm_problem* problem,
+                                          const wavemm_options* options);
+
+/** Gives the tuning file's path, which lasts as long as the process, or says why it cannot be used.
+ * The file need not exist. */
+WAVEMM_API wavemm_status wavemm_tuning_file(const char** path);
+
 /** Calls `visit` with each device of a back end, or fails and says why there is none.
  * WAVEMM_BACKEND_AUTO lists those that it may choose: CUDA's and HIP's, then the CPU. The info is
  * valid during the visit. */
@@ -250,7 +330,13 @@ static inline wavemm_matrix wavemm_col_major(const void* data, wavemm_type type,
 
 /** D = A * B. C starts as D, so setting `beta` accumulates in place. */
 static inline wavemm_problem wavemm_product(wavemm_matrix a, wavemm_matrix b, wavemm_matrix d) {
-  const wavemm_problem problem = {sizeof(wavemm_problem), a, b, d, d, 1.0, 0.0, 0, 0, 0.0, 0.0};
+  wavemm_problem problem;
+  memset(&problem, 0, sizeof problem); // NOLINT(clang-analyzer-security.insecureAPI.*)
+  problem.size = sizeof problem;
+  problem.a = a;
+  problem.b = b;
+  problem.c = problem.d = d;
+  problem.alpha = 1;
   return problem;
 }
 

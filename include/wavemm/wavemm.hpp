@@ -175,6 +175,14 @@ struct Options {
   double alpha_imag = 0;
   double beta_imag = 0;
   int device = 0;
+  wavemm_epilogue epilogue = {};
+  wavemm_scales a_scales = {}, b_scales = {};
+  wavemm_matrix b_zeros = {};
+  wavemm_groups groups = {};
+  bool batch_invariant = false;
+  void* (*allocate)(std::size_t bytes, void* user) = nullptr;
+  void* allocate_user = nullptr;
+  bool waits = false;
 };
 
 /// See wavemm_plan_info.
@@ -246,9 +254,9 @@ struct Arguments {
                 o.sum_type,
                 o.math,
                 o.alpha_imag,
-                o.beta_imag},
+                o.beta_imag, o.epilogue, o.a_scales, o.b_scales, o.b_zeros, o.groups, o.batch_invariant ? 1 : 0},
         options{sizeof(wavemm_options), o.backend, o.stream, o.workspace,
-                o.workspace_bytes,      o.plan,    o.arch,   o.device} {}
+                o.workspace_bytes,      o.plan,    o.arch,   o.device, o.allocate, o.allocate_user, o.waits ? 1 : 0} {}
 
   wavemm_problem problem;
   wavemm_options options;
@@ -261,7 +269,7 @@ inline constexpr auto append = [](const auto* info, void* items) {
 
 }  // namespace detail
 
-/// D = alpha * A * B + beta * C, on the device where D lives.
+/// D = activation(alpha * A * B + beta * C + bias), on the device where D lives.
 template <Element T>
   requires(!std::is_const_v<T>)
 void matmul(const wavemm_matrix& a, const wavemm_matrix& b, const View<T>& d,
@@ -309,6 +317,20 @@ inline std::vector<PlanInfo> plans(const wavemm_matrix& a, const wavemm_matrix& 
   std::vector<PlanInfo> found;
   check(wavemm_list_plans(&call.problem, &call.options, detail::append<PlanInfo>, &found));
   return found;
+}
+
+/// See wavemm_save_plan().
+inline void save_plan(const wavemm_matrix& a, const wavemm_matrix& b, const wavemm_matrix& d,
+                      const Options& options) {
+  const detail::Arguments call(a, b, d, options);
+  check(wavemm_save_plan(&call.problem, &call.options));
+}
+
+/// See wavemm_tuning_file().
+inline std::string tuning_file() {
+  const char* path = nullptr;
+  check(wavemm_tuning_file(&path));
+  return path;
 }
 
 /// See wavemm_list_devices().

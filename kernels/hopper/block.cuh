@@ -9,6 +9,7 @@ namespace wavemm::kernels::hopper {
 /// The first element of a block's tile of D.
 struct Origin {
   u32 batch, row, col;
+  u32 end_row;  ///< Of its group, if groups divide m.
 };
 
 /// The grid is (rank_m, rank_n, cluster): one cluster wide and high.
@@ -20,6 +21,11 @@ struct Block {
   /// A step of split f32 takes a stage for each part.
   static constexpr int kStepDepth = kStageDepth * Config::kPlanes;
   static constexpr int kTileM = Config::kTileM, kTileN = Config::kTileN;
+  /// If so, the tile's left half is gates, and its right half what they multiply.
+  static constexpr bool kGates = (Config::kSteps & Steps::kGatesInTile) != 0;
+  static constexpr int kOutputCols = kGates ? kTileN / 2 : kTileN;
+  static constexpr bool kGrouped = Config::kGrouping != Grouping::none;
+  static constexpr bool kGroupsRows = Config::kGrouping == Grouping::along_m;
   static constexpr int kConsumers = HopperShape{kTileM, kTileN}.consumers();
   static constexpr int kBuffers = HopperShape{kTileM, kTileN}.buffers();
   static constexpr int kStageBytes = HopperShape{kTileM, kTileN}.stage_bytes();
@@ -28,7 +34,7 @@ struct Block {
   // C and D move in strips of one swizzled row's width. C's strips pass through the ring, each the
   // size of a stage's A, as many to a stage as fit.
   static constexpr int kStripCols = HopperShape::kRowBytes / sizeof(Element);
-  static constexpr int kStrips = kTileN / kStripCols;
+  static constexpr int kStrips = kOutputCols / kStripCols;
   static constexpr int kStripsPerStage = kStageBytes / kBytesOfA;
 
   using Stages = Ring<Config::kStages, kStageBytes>;
@@ -42,7 +48,18 @@ struct Block {
   WAVEMM_DEVICE static Origin origin(const Schedule& schedule, const Job& job) {
     const Patch patch = schedule.patch(job.patch);
     return {patch.batch, (patch.m * schedule.cluster_m + rank_m()) * kTileM,
-            (patch.n * schedule.cluster_n + rank_n()) * kTileN};
+            (patch.n * schedule.cluster_n + rank_n()) * kOutputCols, 0};
+  }
+  WAVEMM_DEVICE static Origin origin(const GroupJob& job) {
+    return {job.group, job.row + rank_m() * kTileM, (job.across * gridDim.y + rank_n()) * kOutputCols, job.end_row};
+  }
+  WAVEMM_DEVICE static u32 end_row(const Output& output, Origin origin) {
+    return kGroupsRows ? origin.end_row : static_cast<u32>(output.m);
+  }
+  /// A group with no k takes one step of zeros.
+  WAVEMM_DEVICE static u32 steps(const GroupJob& job) {
+    constexpr u32 kDepth = Config::kPlanes == 1 ? kStepDepth : kStageDepth;
+    return job.depth == 0 ? 1 : (job.depth + kDepth - 1) / kDepth;
   }
 };
 

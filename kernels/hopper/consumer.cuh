@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/epilogue.cuh"
+#include "kernels/hopper/fused.cuh"
 #include "kernels/hopper/wgmma.cuh"
 #include "kernels/hopper/writer.cuh"
 #include "kernels/split.cuh"
@@ -32,6 +33,32 @@ class Consumer {
         to_peer_(ptx::in_block(buffers, releases_ ? threadIdx.x % 32 : 0) - buffers) {}
 
   WAVEMM_DEVICE void run() {
+    if constexpr (B::kGrouped) {
+      take_groups();
+    } else {
+      take_jobs();
+    }
+    store_all_held();
+    writer_.finish();
+  }
+
+ private:
+  static constexpr bool kFused = Config::kSteps != 0;
+  static constexpr int kSums = B::kTileN / 2;  ///< In each lane.
+  static constexpr int kSumsPerChunk = Writer<Config>::kSumsPerChunk;
+  static constexpr int kChunks = B::kStrips;
+  /// For addresses and counters. The tests fail on a spill, should it prove too few.
+  static constexpr int kWorkingRegisters = B::kConsumers == 3 ? 32 : sizeof(Element) == 2 ? 40 : 48;
+  /// A step's sums, for all of the tile's columns or for half of them at a time.
+  static constexpr int kStepSums = !Config::kPromotes ? 0 : kSums > 96 ? kSums / 2 : kSums;
+  static constexpr int kSpare = kRegisters - kWorkingRegisters - kSums - kStepSums - (B::kGrouped ? 16 : 0) - (Config::kScalesBlocks ? 16 : 0);
+  static constexpr int kHeld = kSpare < 0 ? 0 : smaller(kChunks, kSpare / Chunk::kWords);
+  static constexpr int kFirstHeld = kChunks - kHeld;
+  // Steps by which one warpgroup ends ahead of the other: more where stores must hide behind them.
+  static constexpr int kStagger = smaller(kFused ? 4 : 2, Config::kStages - 1);
+  static constexpr int kLastStagger = smaller(4, Config::kStages - 1);
+
+  WAVEMM_DEVICE void take_jobs() {
     const Schedule& schedule = args_.schedule;
     const Finisher epilogue(args_.output);
     u32 index = B::first_job();
@@ -42,53 +69,87 @@ class Consumer {
       const bool last = index + B::job_stride() >= schedule.jobs;
       u32 last_stage = 0;
       if constexpr (Config::kPromotes) {
-        multiply_and_promote(job.steps);
+        multiply_and_promote(B::origin(schedule, job), job.first_step, job.steps);
       } else {
         last_stage = start_multiplying(job.steps, last ? kLastStagger : kStagger);
       }
-      // This arithmetic is free while the last step runs.
+      // This work is free while the last step runs.
       const Origin origin = B::origin(schedule, job);
       const Job next = schedule.job(index + B::job_stride());
+      const Margins<Config> margins = load_margins(origin);
       if constexpr (!Config::kPromotes) await_sums(last_stage);
       if (job.partial) {
         store_partial(schedule.partial_tile(index, B::rank()), origin);
       } else {
-        finish(epilogue, origin, last);
+        finish(epilogue, origin, margins, last);
       }
       job = next;
       index += B::job_stride();
     } while (index < schedule.jobs);
-    store_all_held();
-    writer_.finish();
   }
 
- private:
-  static constexpr int kSums = B::kTileN / 2;  ///< In each lane.
-  static constexpr int kSumsPerChunk = Writer<Config>::kSumsPerChunk;
-  static constexpr int kChunks = B::kStrips;
-  /// For addresses and counters. The tests fail on a spill, should it prove too few.
-  static constexpr int kWorkingRegisters = B::kConsumers == 3 ? 32 : sizeof(Element) == 2 ? 40 : 48;
-  /// A step's sums, for all of the tile's columns or for half of them at a time.
-  static constexpr int kStepSums = !Config::kPromotes ? 0 : kSums > 96 ? kSums / 2 : kSums;
-  static constexpr int kSpare = kRegisters - kWorkingRegisters - kSums - kStepSums;
-  static constexpr int kHeld = kSpare < 0 ? 0 : smaller(kChunks, kSpare / Chunk::kWords);
-  static constexpr int kFirstHeld = kChunks - kHeld;
-  // Steps by which one warpgroup ends ahead of the other: more where stores must hide behind them.
-  static constexpr int kStagger = smaller(2, Config::kStages - 1);
-  static constexpr int kLastStagger = smaller(4, Config::kStages - 1);
+  WAVEMM_DEVICE void take_groups() {
+    const Finisher epilogue(args_.output);
+    await_previous_kernel(false);
+    GroupWalk<Config::kGrouping> walk(args_.output.groups);
+    u32 index = B::first_job();
+#pragma unroll 1
+    for (bool more = walk.reach(index); more;) {
+      const GroupJob job = walk.job(index);
+      u32 last_stage = 0;
+      if constexpr (Config::kPromotes) {
+        multiply_and_promote(B::origin(job), 0, B::steps(job));
+      } else {
+        last_stage = start_multiplying(B::steps(job), kStagger, job.depth);
+      }
+      const Margins<Config> margins = load_margins(B::origin(job));
+      more = walk.reach(index += B::job_stride());
+      if constexpr (!Config::kPromotes) await_sums(last_stage);
+      finish(epilogue, B::origin(job), margins, false);
+    }
+  }
+
+  [[nodiscard]] WAVEMM_DEVICE LaneRows rows_in(Origin origin) const {
+    return {origin.row + warp_row_, B::end_row(args_.output, origin)};
+  }
+
+  WAVEMM_DEVICE Margins<Config> load_margins(Origin origin) {
+    if constexpr (kFused) {
+      // The compiler cannot tell that nothing is held now, and would keep the registers.
+#pragma unroll
+      for (Chunk& chunk : held_) chunk = {};
+    }
+    return {args_.output, origin, rows_in(origin)};
+  }
+
+  /// Groups along k: the copy engine has filled the stage's rows from `depth` on with the next's.
+  WAVEMM_DEVICE void clear_stage_from(u32 depth) const {
+    constexpr u32 kThreads = 128 * B::kConsumers, kPieces = B::kStageBytes / 16;
+#pragma unroll 1
+    for (u32 first = 0; first < kPieces; first += kThreads) {
+      const u32 piece = first + threadIdx.x - 128;
+      ptx::store_zeros_if(piece < kPieces && piece / 8 % HopperShape::kStep >= depth, ring_.stage() + 16 * piece);
+    }
+    ptx::fence_for_copy_engine();
+    ptx::gather<kThreads>();
+  }
 
   /// Returns with the last step in flight, and the barrier that will release its stage.
-  WAVEMM_DEVICE u32 start_multiplying(u32 steps, u32 stagger) {
+  WAVEMM_DEVICE u32 start_multiplying(u32 steps, u32 stagger, u32 depth = 0) {
+    constexpr bool kClears = Config::kGrouping == Grouping::along_k;
     u32 previous_stage = 0;
     u32 step = 0;
     // The last warpgroup lets the first finish early, so each rounds while the other multiplies.
     // In a job no longer than the ring, the first could get a whole job ahead, so neither waits.
-    const bool staggers = B::kConsumers > 1 && steps > Config::kStages;
+    const bool staggers = B::kConsumers > 1 && !kClears && steps > Config::kStages;
     const u32 yield_at = staggers && group_row_ == B::kTileM - wgmma::kRows ? steps - stagger : ~0U;
 #pragma unroll 1
     do {
       if (step == yield_at) ptx::meet<256>();
       ring_.await_full();
+      if constexpr (kClears) {
+        if (depth < (step + 1) * HopperShape::kStep) clear_stage_from(depth - step * HopperShape::kStep);
+      }
       wgmma::begin();
       issue_stage(sums_, ring_.stage(), ring_.stage(), step > 0);
       wgmma::commit();
@@ -111,12 +172,14 @@ class Consumer {
 
   /// The matrix unit truncates as it adds, and keeps few bits of fp8 products. So it sums only one
   /// step, which is then added in f32 while the other warpgroup multiplies.
-  WAVEMM_DEVICE void multiply_and_promote(u32 steps) {
+  WAVEMM_DEVICE void multiply_and_promote(Origin origin, u32 step, u32 steps) {
+    StepScales<Config> scales(args_.output, origin, rows_in(origin));
     constexpr int kTerms = Config::kPlanes == 1 ? 1 : split::kTerms;
 #pragma unroll
     for (Sum& sum : sums_) sum = 0;
 #pragma unroll 1
     do {
+      if constexpr (Config::kScalesBlocks) scales.load(step++);
       u32 stages[Config::kPlanes], barriers[Config::kPlanes];
 #pragma unroll
       for (int plane = 0; plane < Config::kPlanes; ++plane, ring_.advance()) {
@@ -140,7 +203,9 @@ class Consumer {
 #pragma unroll
         for (const u32 barrier : barriers) release(barrier, first + kStepSums == kSums);
 #pragma unroll
-        for (int i = 0; i < kStepSums; ++i) sums_[first + i] += step_sums_[i];
+        for (int i = 0; i < kStepSums; ++i) {
+ sums_[first + i] += Config::kScalesBlocks ? scales.of_sum(first + i) * step_sums_[i] : step_sums_[i];
+}
       }
     } while (--steps > 0);
     store_all_held();
@@ -167,15 +232,28 @@ class Consumer {
     ptx::arrive_in_cluster_if(releases_ && condition, empty_barrier + to_peer_);
   }
 
-  WAVEMM_DEVICE void finish(const Finisher& epilogue, Origin origin, bool last) {
+  WAVEMM_DEVICE void finish(const Finisher& epilogue, Origin origin, const Margins<Config>& margins, bool last) {
     if (epilogue.scales()) {
 #pragma unroll
       for (int i = 0; i < kSums; i += 2) keep(i, epilogue.scaled({sums_[i], sums_[i + 1]}));
     }
-    if (epilogue.reads_c()) add_c(epilogue);
-
     held_origin_ = origin;
-    if (last && writer_.mapped(origin.col + B::kTileN - B::kStripCols)) {
+    const auto add_any_c = [&] {
+      if (!B::kGates && epilogue.reads_c()) add_c(epilogue);
+    };
+    if constexpr (kFused) {
+      const auto store_before = [&] {
+#pragma unroll
+        for (int chunk = 0; chunk < kChunks; ++chunk) store_now<false, true>(chunk);
+      };
+      FusedTile<Config, Sum, decltype(add_any_c), decltype(store_before)> tile{
+          margins, args_.output, sums_, origin, rows_in(origin), add_any_c, store_before};
+      take_steps<f32>({Config::kSteps}, args_.output.fusion, tile);
+    } else {
+      add_any_c();
+    }
+
+    if (last && writer_.mapped(origin.col + B::kOutputCols - B::kStripCols)) {
       // Nothing will hide these stores, so they take the shortest code.
 #pragma unroll
       for (int chunk = 0; chunk < kChunks; ++chunk) store_now<true>(chunk);
@@ -198,12 +276,12 @@ class Consumer {
     return Writer<Config>::rounded(&sums_[chunk * kSumsPerChunk]);
   }
 
-  template <bool kSurelyMapped>
+  template <bool kSurelyMapped, bool kBefore = false>
   WAVEMM_DEVICE void store_now(int chunk) {
     const Chunk bits = rounded(chunk);
     writer_.reserve();
     writer_.fill(bits);
-    writer_.template send<kSurelyMapped>(place_of(chunk));
+    writer_.template send<kSurelyMapped, kBefore>(place_of(chunk));
   }
 
   WAVEMM_DEVICE void add_c(const Finisher& epilogue) {
@@ -231,7 +309,7 @@ class Consumer {
 
   [[nodiscard]] WAVEMM_DEVICE Origin place_of(u32 chunk) const {
     return {held_origin_.batch, held_origin_.row + warp_row_,
-            held_origin_.col + chunk * B::kStripCols};
+            held_origin_.col + chunk * B::kStripCols, held_origin_.end_row};
   }
 
   WAVEMM_DEVICE void store_next_held() {

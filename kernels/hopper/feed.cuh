@@ -64,4 +64,20 @@ class Feed {
   u32 batch_, first_line_;
 };
 
+/// B's gates, and the columns that they multiply, as one tile.
+template <class Half, int kLines>
+struct GatedFeed {
+  Half gates, values;
+
+  [[nodiscard]] WAVEMM_DEVICE u32 bytes() const { return kLines * HopperShape::kRowBytes; }
+  WAVEMM_DEVICE void load(u32 tile, u32 barrier, u32 k) const {
+    gates.load(tile, barrier, k);
+    values.load(tile + bytes() / 2, barrier, k);
+  }
+  WAVEMM_DEVICE void prefetch(u32 k) const {
+    gates.prefetch(k);
+    values.prefetch(k);
+  }
+};
+
 }  // namespace wavemm::kernels::hopper

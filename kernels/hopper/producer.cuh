@@ -37,15 +37,21 @@ class Producer {
     });
   }
 
-  /// Starts with the job that was taken.
+  /// Without groups, starts with the job that was taken.
   WAVEMM_DEVICE void run() {
     await_previous_kernel(args_.warmup.lead_stages == 0);
-    for (u32 index = B::first_job(); index < args_.schedule.jobs; take_job(index)) {
-      with_feeds([&](const auto& a, const auto& b) {
-        load_inputs(a, b, index + B::job_stride() >= args_.schedule.jobs);
-      });
-      if (args_.output.c.data != nullptr && !job_.partial) load_c();
-      index += B::job_stride();
+    if constexpr (B::kGrouped) {
+      GroupWalk<Config::kGrouping> walk(args_.output.groups);
+      for (u32 index = B::first_job(); walk.reach(index); index += B::job_stride()) {
+        const GroupJob job = walk.job(index);
+        origin_ = B::origin(job);
+        load_job(job.first_k, B::steps(job), false);
+      }
+    } else {
+      for (u32 index = B::first_job(); index < args_.schedule.jobs; take_job(index)) {
+        index += B::job_stride();
+        load_job(job_.first_step * B::kStepDepth, job_.steps, index >= args_.schedule.jobs);
+      }
     }
     // The block must outlive its peers' last arrivals at its barriers.
     if (args_.schedule.cluster_size() > 1) {
@@ -55,6 +61,11 @@ class Producer {
   }
 
  private:
+  WAVEMM_DEVICE void load_job(u32 first_k, u32 steps, bool last) {
+    with_feeds([&](const auto& a, const auto& b) { load_inputs(a, b, first_k, steps, last); });
+    if (args_.output.c.data != nullptr && !job_.partial) load_c();
+  }
+
   /// One thread issues slowly, so each shape of cluster gets code of its own.
   template <class Body>
   WAVEMM_DEVICE void with_feeds(Body body) const {
@@ -69,21 +80,27 @@ class Producer {
 
   template <int kPeers>
   [[nodiscard]] WAVEMM_DEVICE Feed<Config::kDenseKA, B::kTileM, kPeers> feed_of_a() const {
+    // A group's tile starts at any row, so no map suits its last box.
     return {args_.a_maps, B::rank_n(), origin_.batch & args_.a_batch_mask, origin_.row,
-            args_.output.m};
+            B::kGroupsRows ? origin_.row + B::kTileM : args_.output.m};
   }
 
   template <int kPeers>
-  [[nodiscard]] WAVEMM_DEVICE Feed<Config::kDenseKB, B::kTileN, kPeers> feed_of_b() const {
-    return {args_.b_maps, B::rank_m(), origin_.batch & args_.b_batch_mask, origin_.col,
-            args_.output.n};
+  [[nodiscard]] WAVEMM_DEVICE auto feed_of_b() const {
+    using Part = Feed<Config::kDenseKB, B::kOutputCols, kPeers>;
+    const u32 batch = origin_.batch & args_.b_batch_mask;
+    if constexpr (B::kGates) {
+      const auto from = [&](u32 col) { return Part(args_.b_maps, B::rank_m(), batch, col, col + B::kOutputCols); };
+      return GatedFeed<Part, B::kTileN>{from(origin_.col), from(origin_.col + args_.output.fusion.up_offset)};
+    } else {
+      return Part(args_.b_maps, B::rank_m(), batch, origin_.col, args_.output.n);
+    }
   }
 
   template <class FeedA, class FeedB>
-  WAVEMM_DEVICE void load_inputs(const FeedA& a, const FeedB& b, bool last_job) {
+  WAVEMM_DEVICE void load_inputs(const FeedA& a, const FeedB& b, u32 k, u32 steps, bool last_job) {
     const u32 bytes = a.bytes() + b.bytes();
-    const u32 end = (job_.first_step + job_.steps) * B::kStepDepth;
-    u32 k = job_.first_step * B::kStepDepth;
+    const u32 end = k + steps * B::kStepDepth;
     const u32 lead = smaller(args_.warmup.lead_stages * B::kStageDepth, end - k);
     const u32 next_starts_at = last_job ? end - lead : end;
 #pragma unroll 1

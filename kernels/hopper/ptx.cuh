@@ -43,6 +43,12 @@ WAVEMM_DEVICE void pass() {
   asm volatile("bar.arrive 1, %0;" ::"n"(kThreads) : "memory");
 }
 
+/// Another such meeting, at which all wait.
+template <int kThreads>
+WAVEMM_DEVICE void gather() {
+  asm volatile("bar.sync 2, %0;" ::"n"(kThreads) : "memory");
+}
+
 WAVEMM_DEVICE void sync_warp() { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 
 template <int kRegisters>
@@ -108,6 +114,10 @@ WAVEMM_DEVICE void store_matrices(u32 address, const u32* words) {
 WAVEMM_DEVICE void store_pair(u32 address, const u32* words) {
   asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"r"(address), "r"(words[0]), "r"(words[1])
                : "memory");
+}
+
+WAVEMM_DEVICE void store_zeros_if(bool condition, u32 address) {
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.v4.b32 [%1], {0, 0, 0, 0}; }" ::"r"(static_cast<u32>(condition)), "r"(address) : "memory");
 }
 
 WAVEMM_DEVICE void store_byte_pair(u32 address, u32 low_half) {

@@ -94,18 +94,24 @@ class Writer {
     }
   }
 
-  template <bool kSurelyMapped = false>
+  /// To D, or with kBefore to the second output.
+  template <bool kSurelyMapped = false, bool kBefore = false>
   WAVEMM_DEVICE void send(Origin at) {
-    // The copy engine would clip a chunk outside D itself, but slowly.
-    const bool inside =
-        at.row < static_cast<u32>(args_.output.m) && at.col < static_cast<u32>(args_.output.n);
-    if (kSurelyMapped || mapped(at.col) || !inside) {
+    const Output& output = args_.output;
+    const u32 end_row = B::end_row(output, at);
+    // The copy engine would clip a chunk outside D itself, but slowly. It cannot clip at a group's end.
+    const bool inside = at.row < end_row && at.col < static_cast<u32>(output.n);
+    const bool whole = !B::kGroupsRows || at.row + HopperShape::kChunkRows <= end_row;
+    if (kSurelyMapped || (whole && (kBefore ? at.col < args_.mapped_cols_before : mapped(at.col))) || !inside) {
       ptx::fence_for_copy_engine();
       ptx::sync_warp();
-      if (inside) ptx::store_box(buffer_, args_.d_map, {at.col, at.row, at.batch});
+      if (inside) {
+        ptx::store_box(buffer_, kBefore ? args_.before_map : args_.d_map, {at.col, at.row, B::kGroupsRows ? 0 : at.batch});
+      }
     } else {
       ptx::sync_warp();
-      send_by_lanes(at);
+      const Extra& before = output.fusion.before;
+      send_by_lanes(at, kBefore ? Strided{before.data, before.row_stride, before.col_stride, before.batch_stride} : output.d);
     }
     ptx::commit_stores();  // Even none, since reserve() counts them.
     if constexpr (B::kBuffers == 2)
@@ -116,16 +122,16 @@ class Writer {
   WAVEMM_DEVICE static void finish() { ptx::await_stores<0>(); }
 
  private:
-  WAVEMM_DEVICE void send_by_lanes(Origin at) const {
+  WAVEMM_DEVICE void send_by_lanes(Origin at, const Strided& to) const {
     const Output& output = args_.output;
-    const int rows = static_cast<int>(output.m) - static_cast<int>(at.row);
+    const int rows = static_cast<int>(B::end_row(output, at)) - static_cast<int>(at.row);
     // Three consumers have few registers each.
     constexpr int kCols = B::kStripCols / 32, kRowsAtOnce = B::kConsumers == 3 || kCols > 2 ? 2 : 8;
     const u32 lane = threadIdx.x % 32;
     const int cols = static_cast<int>(output.n) - static_cast<int>(at.col + lane);
-    auto* target = output.d.at<Result>(at.batch, at.row, at.col + lane);
+    auto* target = to.at<Result>(at.batch, at.row, at.col + lane);
 #pragma unroll 1
-    for (int first = 0; first < HopperShape::kChunkRows; first += kRowsAtOnce) {
+    for (int first = 0; first < (B::kGroupsRows ? smaller(rows, +HopperShape::kChunkRows) : HopperShape::kChunkRows); first += kRowsAtOnce) {
       // All loads come first, since the compiler cannot move one above a store.
       Result values[kRowsAtOnce][kCols];
 #pragma unroll
@@ -134,10 +140,10 @@ class Writer {
         values[i / kCols][i % kCols] = *ptx::shared_pointer<Result>(buffer_ + offset);
       }
 #pragma unroll
-      for (int row = 0; row < kRowsAtOnce; ++row, target += output.d.row_stride) {
+      for (int row = 0; row < kRowsAtOnce; ++row, target += to.row_stride) {
 #pragma unroll
         for (int j = 0; j < kCols; ++j) {
-          ptx::store_if(first + row < rows && j * 32 < cols, target + j * 32 * output.d.col_stride,
+          ptx::store_if(first + row < rows && j * 32 < cols, target + j * 32 * to.col_stride,
                         values[row][j]);
         }
       }

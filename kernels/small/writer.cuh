@@ -16,7 +16,7 @@ class Writer {
   static constexpr int kImages = shape_of<Config>().images();
   static constexpr int kImageElements = shape_of<Config>().image_elements();
   static constexpr int kWidest = shape_of<Config>().widest_store();
-  static constexpr bool kCombs = shape_of<Config>().combs();
+  static constexpr bool kCombs = shape_of<Config>().combs() && Config::kSteps == 0;
   static constexpr u32 kThreads = Config::kThreads;
 
  public:
@@ -56,7 +56,7 @@ class Writer {
 
   /// Each run is a head of single elements, whole pieces, and a tail of single elements.
   WAVEMM_DEVICE void finish() const {
-    with_epilogue<typename Config::Result, Part>(args_.output, [&](auto epilogue) {
+    with_epilogue<Config, Part>(args_.output, [&](auto epilogue) {
       constexpr u32 kWidth =
           smaller<int>(kWidest, 16 / sizeof(typename decltype(epilogue)::Element));
       const auto head = [](u32 start) { return (0 - start) % kWidth; };
@@ -146,7 +146,7 @@ class Writer {
             matrix * (x.indirect ? 0 : x.batch_stride) + row * x.row_stride + first * col_stride;
         return static_cast<Element*>(x.base(region_.batch + matrix)) + of_block + in_block;
       };
-      epilogue.finish_run(address, kCount * kParts, total_in_parts<kCount>(start + first));
+      epilogue.finish_run(address, {region_.batch + matrix, region_.row + row, region_.col + first}, kCount * kParts, total_in_parts<kCount>(start + first));
     }
   }
 

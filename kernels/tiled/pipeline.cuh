@@ -7,17 +7,26 @@
 
 namespace wavemm::kernels::tiled {
 
+/// A block's part of a product: a tile, and some steps of the `depth` that follows `first_k`.
+struct Span {
+  u32 batch;
+  i64 row, end_row, col;
+  i64 first_k, depth;
+  u32 first_step, steps;
+  u32 stagger;
+};
+
 /// A job's last step, which alone may be short, goes first. So the loops check nothing.
 template <class Config>
 class Pipeline {
  public:
-  WAVEMM_DEVICE Pipeline(const TiledArguments& args, const Job& job, const Patch& tile)
-      : a_(args.a, tile.batch, i64{tile.m} * kTileM, args.output.m),
-        b_(args.b, tile.batch, i64{tile.n} * kTileN, args.output.n),
-        first_(job.first_step),
-        last_(job.first_step + job.steps - 1),
-        stagger_(tile.m % 8 * args.stagger),
-        last_depth_(static_cast<int>(smaller<i64>(args.k - i64{last_} * kTileK, kTileK))) {}
+  WAVEMM_DEVICE Pipeline(const TiledArguments& args, const Span& span)
+      : a_(args.a, span.batch, span.row, span.end_row, span.first_k),
+        b_(args.b, span.batch, span.col, args.output.n, span.first_k),
+        first_(span.first_step),
+        last_(span.first_step + span.steps - 1),
+        stagger_(span.stagger),
+        last_depth_(static_cast<int>(smaller<i64>(span.depth - i64{last_} * kTileK, kTileK))) {}
 
   /// When it returns, no wave uses shared memory.
   WAVEMM_DEVICE void add_to(WaveTile<Config>& sums) const {

@@ -7,11 +7,10 @@
 namespace wavemm::kernels::tiled {
 
 /// The sums are bands of 16 rows, which need one band of A at a time, and leave one at a time.
-template <class Config>
+template <class Config, class Held = typename Config::Sum>
 class WaveTile {
   using Input = typename Config::Input;
   using InputB = typename Config::InputB;
-  using Sum = sum_t<Input>;
   static constexpr int kRows = Config::kTileM / Config::kWavesM;
   static constexpr int kCols = Config::kTileN / Config::kWavesN;
   static constexpr int kBand = TiledShape::kBandRows, kBands = kRows / kBand;
@@ -23,6 +22,7 @@ class WaveTile {
       Fragment<wave::matrix_a, Config::kTileK, Input>::map_type::Atom::kCols;
 
  public:
+  using Sum = sum_t<Held>;
   static constexpr int kSlices = Config::kTileK / kDepth;
   static_assert(kSlices > 0, "tile_k is less than an instruction's");
 
@@ -56,7 +56,7 @@ class WaveTile {
     const auto operands = bit_cast<Fragments>(words);
     if constexpr (WAVEMM_SM && wave::kOnMatrixUnit<Input>) {
       // As one product, each piece of B meets every band in turn, and is read from registers once.
-      auto sums = bit_cast<Fragment<wave::accumulator, 1, typename Config::Sum, kRows>>(bands_);
+      auto sums = bit_cast<Fragment<wave::accumulator, 1, Held, kRows>>(bands_);
       wave::mma_sync(sums, bit_cast<Fragment<wave::matrix_a, kDepth, Input, kRows>>(operands.a),
                      bit_cast<Fragment<wave::matrix_b, kDepth, InputB, kRows>>(operands.b), sums);
       wave::detail::write(bands_, sums);
@@ -64,6 +64,19 @@ class WaveTile {
       WAVEMM_UNROLL
       for (int i = 0; i < kBands; ++i)
         wave::mma_sync(bands_[i], operands.a[i], operands.b, bands_[i]);
+    }
+  }
+
+  /// Adds another's sums, each times `scale_at(its place in the block's tile)`.
+  template <class Other, class ScaleAt>
+  WAVEMM_DEVICE void add_scaled(const Other& other, ScaleAt scale_at) {
+    using Band = Fragment<wave::accumulator, 1, Held>;
+    WAVEMM_UNROLL
+    for (int i = 0; i < kBands * Band::num_elements; ++i) {
+      const int band = i / Band::num_elements, slot = i % Band::num_elements;
+      const coordinate at = Band::position(slot);
+      bands_[band].x[slot] += scale_at(coordinate{origin().row + band * kBand + at.row, origin().col + at.col}) *
+                              static_cast<Held>(other.bands_[band].x[slot]);
     }
   }
 
@@ -107,6 +120,9 @@ class WaveTile {
   }
 
  private:
+  template <class, class>
+  friend class WaveTile;
+
   WAVEMM_DEVICE static int wave_index() {
     constexpr u32 kWaves = Config::kWavesM * Config::kWavesN;
     return static_cast<int>(wave::thread_index() / wave::kWaveSize % kWaves);
@@ -116,7 +132,7 @@ class WaveTile {
     return {wave_index() / kWavesN * kRows, wave_index() % kWavesN * kCols};
   }
 
-  Fragment<wave::accumulator, 1, typename Config::Sum> bands_[kBands];
+  Fragment<wave::accumulator, 1, Held> bands_[kBands];
 };
 
 }  // namespace wavemm::kernels::tiled

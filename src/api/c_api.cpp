@@ -11,6 +11,7 @@
 #include "api/call.hpp"
 #include "api/compile.hpp"
 #include "core/error.hpp"
+#include "core/tuning.hpp"
 
 namespace wavemm {
 namespace {
@@ -73,9 +74,9 @@ class Sized {
 };
 
 // A release that adds fields adds a size here. They must not fit in the padding at the end.
-using SizedProblem = Sized<wavemm_problem, offsetof(wavemm_problem, sum_type)>;
+using SizedProblem = Sized<wavemm_problem, offsetof(wavemm_problem, sum_type), offsetof(wavemm_problem, epilogue)>;
 using SizedOptions =
-    Sized<wavemm_options, offsetof(wavemm_options, arch), offsetof(wavemm_options, device)>;
+    Sized<wavemm_options, offsetof(wavemm_options, arch), offsetof(wavemm_options, device), offsetof(wavemm_options, allocate)>;
 
 SizedOptions options_or_defaults(const wavemm_options* given) {
   static constexpr wavemm_options kDefaults{.size = sizeof(wavemm_options)};
@@ -171,6 +172,14 @@ wavemm_status wavemm_list_plans(const wavemm_problem* problem, const wavemm_opti
       visit(&info, user);
     }
   });
+}
+
+wavemm_status wavemm_save_plan(const wavemm_problem* problem, const wavemm_options* options) {
+  return guarded([&] { Arguments(problem, options).call().save_plan(); });
+}
+
+wavemm_status wavemm_tuning_file(const char** path) {
+  return guarded([&] { *not_null(path, "path") = usable_tuning_file(); });
 }
 
 wavemm_status wavemm_list_devices(wavemm_backend backend,

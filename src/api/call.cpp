@@ -4,6 +4,7 @@
 #include "core/error.hpp"
 #include "core/log.hpp"
 #include "core/plan_cache.hpp"
+#include "core/tuning.hpp"
 
 namespace wavemm {
 
@@ -28,14 +29,13 @@ void Call::run() const {
     if (logging()) log_line(to_string(as_given_) + " | empty");
     return;
   }
-  const Plan preferred = plan();
-  try {
-    run(preferred);
-  } catch (const Error& error) {
-    const bool can_use_less = options_.plan == nullptr && workspace_bytes(preferred) > 0;
-    if (error.status() != WAVEMM_OUT_OF_MEMORY || !can_use_less) throw;
-    run(default_plan(*device_, problem_, 0));
-  }
+  if (options_.plan != nullptr) return run(plan());
+  run_or_do_without(*device_, problem_, plan(), [this](const Plan& chosen) { run(chosen); });
+}
+
+void Call::save_plan() const {
+  if (options_.plan == nullptr) fail(WAVEMM_INVALID_ARGUMENT, "plan is null, so there is none to save");
+  if (device_ != nullptr) save_tuned_plan(*device_, problem_, plan());
 }
 
 void Call::prepare() const {
@@ -76,7 +76,18 @@ void Call::run(const Plan& plan) const {
     log_line(fmt::format("{} | {}:{} | {}", to_string(as_given_), backend_name(info.backend),
                          info.index, to_string(plan)));
   }
-  device_->run(problem_, plan, {.stream = options_.stream, .workspace = options_.workspace});
+  const bool allocates = options_.allocate != nullptr && options_.workspace == nullptr;
+  device_->run(problem_, plan,
+               {.stream = options_.stream,
+                .workspace = allocates ? allocate(workspace_bytes(plan)) : options_.workspace,
+                .waits = options_.waits != 0});
+}
+
+void* Call::allocate(std::size_t bytes) const {
+  if (bytes == 0) return nullptr;
+  void* memory = options_.allocate(bytes, options_.allocate_user);
+  if (memory == nullptr) fail(WAVEMM_OUT_OF_MEMORY, "allocate has no room for {} bytes", bytes);
+  return memory;
 }
 
 }  // namespace wavemm

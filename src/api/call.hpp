@@ -21,6 +21,7 @@ class Call {
 
   void run() const;
   void prepare() const;
+  void save_plan() const;
 
   /// The plans that fit the workspace, the one that run() takes first.
   [[nodiscard]] std::vector<Plan> plans() const;
@@ -29,6 +30,7 @@ class Call {
  private:
   [[nodiscard]] std::size_t workspace_limit() const;
   void run(const Plan& plan) const;
+  [[nodiscard]] void* allocate(std::size_t bytes) const;
 
   Problem as_given_;
   Problem problem_;

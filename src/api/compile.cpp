@@ -10,13 +10,21 @@ namespace {
 /// Gives each operand a place of its own, further from the next than any may span, with the
 /// alignment that it had.
 void spread_out(wavemm_problem& problem) {
-  constexpr std::uintptr_t kApart = std::uintptr_t{1} << 59, kAlignment = 256;
+  constexpr std::uintptr_t kApart = std::uintptr_t{1} << 58, kAlignment = 256;
   std::uintptr_t place = 0;
-  for (wavemm_matrix* matrix : {&problem.a, &problem.b, &problem.c, &problem.d}) {
+  const auto move = [&]<class T>(T*& pointer) {
     place += kApart;
-    const auto address = reinterpret_cast<std::uintptr_t>(matrix->data);
-    matrix->data = reinterpret_cast<const void*>(place + address % kAlignment);
+    pointer = reinterpret_cast<T*>(place + reinterpret_cast<std::uintptr_t>(pointer) % kAlignment);
+  };
+  wavemm_epilogue& epilogue = problem.epilogue;
+  for (wavemm_matrix* matrix :
+       {&problem.a, &problem.b, &problem.c, &problem.d, &epilogue.bias, &epilogue.before,
+        &problem.a_scales.values, &problem.b_scales.values, &problem.b_zeros}) {
+    move(matrix->data);
   }
+  move(problem.groups.ends);
+  if (epilogue.scale != nullptr) move(epilogue.scale);
+  if (epilogue.amax != nullptr) move(epilogue.amax);
 }
 
 gpu::AbsentDevice& card_of(const wavemm_options& options) {

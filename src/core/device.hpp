@@ -13,11 +13,12 @@ namespace wavemm {
 struct Resources {
   void* stream = nullptr;
   void* workspace = nullptr;  ///< If set, holds at least the plan's workspace_bytes().
+  bool waits = false;  ///< See wavemm_options.
 };
 
 /// What a back end implements. Problems arrive normalised and not empty, from any thread.
 ///
-/// Plans are cached, so they may depend on a problem's sizes, strides, types and sums, on which of
+/// Plans are cached, so they may depend on a problem's sizes, strides, types, sums and fused steps, on which of
 /// its pointers are null and on their low four bits, but on nothing else in it. Devices live until
 /// the process ends.
 class Device {
@@ -27,7 +28,8 @@ class Device {
   Device& operator=(const Device&) = delete;
   virtual ~Device() = default;
 
-  /// Every plan worth trying, the expected fastest first. At least one needs no workspace.
+  /// Every plan worth trying, the expected fastest first. At least one needs no workspace, unless
+  /// the problem is gated or batch-invariant.
   [[nodiscard]] virtual std::vector<Plan> plans(const Problem& problem) const = 0;
 
   /// Throws unless run() can take this plan, which comes from outside, with this problem.

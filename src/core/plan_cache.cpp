@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/per_thread.hpp"
+#include "core/tuning.hpp"
 
 namespace wavemm {
 namespace {
@@ -23,10 +24,22 @@ bool alike(const Operand& x, const Operand& y) {
          differing_bits % 16 == 0;
 }
 
+bool alike(const Scales& x, const Scales& y) {
+  return alike(x.values, y.values) && x.line_block == y.line_block && x.k_block == y.k_block;
+}
+
+[[gnu::noinline]] bool alike(const Fusion& x, const Fusion& y) {
+  return alike(x.bias, y.bias) && alike(x.before, y.before) && alike(x.a_scales, y.a_scales) &&
+         alike(x.b_scales, y.b_scales) && alike(x.zeros, y.zeros) && x.activation == y.activation &&
+         x.up_offset == y.up_offset && (x.scale == nullptr) == (y.scale == nullptr) &&
+         (x.amax == nullptr) == (y.amax == nullptr) && x.grouping == y.grouping &&
+         x.invariant == y.invariant;
+}
+
 bool alike(const Problem& x, const Problem& y) {
   return x.m == y.m && x.n == y.n && x.k == y.k && x.batches == y.batches &&
          x.narrow_sums == y.narrow_sums && x.math == y.math && alike(x.a, y.a) && alike(x.b, y.b) &&
-         alike(x.c, y.c) && alike(x.d, y.d);
+         alike(x.c, y.c) && alike(x.d, y.d) && (x.fusion == y.fusion || alike(x.fused(), y.fused()));
 }
 
 struct Entry {
@@ -46,12 +59,22 @@ std::size_t set_of(const Problem& p) {
   return hash * 0x9e3779b97f4a7c15 >> (64 - kSetBits);
 }
 
+Plan best_plan(const Device& device, const Problem& problem, std::size_t workspace_limit) {
+  const auto bytes_of = [&](const Plan& plan) { return device.workspace_bytes(problem, plan); };
+  const std::optional<Plan> tuned = tuned_plan(device, problem);
+  if (tuned && bytes_of(*tuned) <= workspace_limit) return *tuned;
+  std::size_t least = kAnyWorkspace;
+  for (const Plan& plan : device.plans(problem)) {
+    least = std::min(least, bytes_of(plan));
+    if (least <= workspace_limit) return plan;
+  }
+  fail(WAVEMM_OUT_OF_MEMORY, "this product needs {} bytes of workspace, and there is room for {}",
+       least, workspace_limit);
+}
+
 [[gnu::noinline]] Plan plan_anew(const Device& device, const Problem& problem,
                                  std::size_t workspace_limit, std::vector<Entry>* set) {
-  const std::vector<Plan> plans = device.plans(problem);
-  const Plan plan = *std::ranges::find_if(plans, [&](const Plan& candidate) {
-    return device.workspace_bytes(problem, candidate) <= workspace_limit;
-  });
+  const Plan plan = best_plan(device, problem, workspace_limit);
   if (set != nullptr) {
     if (set->size() == kWays) set->erase(set->begin());
     set->push_back({&device, problem, workspace_limit, plan});

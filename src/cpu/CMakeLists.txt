@@ -1,8 +1,11 @@
 # The kernels say how to unroll them, and -O3 would only make copies of their loops.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
-wavemm_add_part(cpu copy.cpp device.cpp fp8.cpp instruction_sets.cpp loop_nest.cpp
-  machine.cpp planner.cpp pool.cpp scratch.cpp)
+wavemm_add_part(cpu copy.cpp device.cpp fp8.cpp fused.cpp fused_rows.cpp instruction_sets.cpp
+  loop_nest.cpp machine.cpp planner.cpp pool.cpp scratch.cpp weights.cpp)
+# The compiler vectorises these.
+set_source_files_properties(fused_rows.cpp weights.cpp PROPERTIES
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 
 # One object for each instruction set, and the only code that is compiled with its flags.
 wavemm_add_part(cpu_isa isa/portable.cpp)

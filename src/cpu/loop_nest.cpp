@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "cpu/fused.hpp"
+#include "cpu/fused_rows.hpp"
 #include "cpu/planner.hpp"
 #include "cpu/pool.hpp"
 #include "cpu/route.hpp"
@@ -15,7 +17,7 @@ namespace {
 
 /// Elements from an operand's data, or from the matrix's own address if it has one.
 Index offset_of(const Operand& x, Index batch, Index row, Index col) {
-  return (x.indirect ? 0 : batch * x.batch_stride) + row * x.row_stride + col * x.col_stride;
+  return x.offset + (x.indirect ? 0 : batch * x.batch_stride) + row * x.row_stride + col * x.col_stride;
 }
 
 /// An operand from one element's byte on. One with no data has no strides, and so stays null.
@@ -180,8 +182,9 @@ class Products final : public Job {
       for (Index row = task.row; row < end_row; row += block.m) {
         block.m = std::min(strip, end_row - row);
         read_a(block, task.batch, row, depth, scratch);
-        block.next_a = runs_of_a(task.batch, row + strip, std::min(strip, end_row - row - strip),
-                                 depth, block.k);
+        if (routines_.depth_unit > 1) {
+ block.next_a = runs_of_a(task.batch, row + strip, std::min(strip, end_row - row - strip), depth, block.k);
+}
         aim(block, task, row, depth == first_k, scratch);
         multiply_(block);
         if (route_.buffers_sums && depth + block.k == end_k) {
@@ -310,7 +313,33 @@ class Totals final : public Job {
   }
 }
 
+/// The same as Totals, with one part and a fusion.
+class FusedTotals final : public Job {
+ public:
+  FusedTotals(const Machine& machine, const Problem& problem, std::byte* memory)
+      : p_(problem), rows_(machine, problem), sums_(parts_in(problem, memory)) {
+    tasks = p_.batches * p_.m;
+  }
+
+  void run(Index first, Index last, std::byte* /*scratch*/) const noexcept override {
+    for (; first < last; ++first) {
+      for (Index col = 0; col < p_.n; col += FusedRows::kMostCols) {
+        const Part part{first / p_.m, first % p_.m, col, 1, 1, std::min(FusedRows::kMostCols, p_.n - col)};
+        rows_.finish(part, corner(sums_, part.batch, part.row, col).data, nullptr, p_.n);
+      }
+    }
+  }
+
+ private:
+  const Problem& p_;
+  FusedRows rows_;
+  Operand sums_;
+};
+
+}  // namespace
+
 void multiply_as_given(const Machine& machine, const Problem& p, const Plan& plan) {
+  if (p.k == 0) return run_job(machine, p, Totals(machine, p, 0, nullptr), plan.threads, nullptr);
   const Reading b = Route::reading_of_b(p, plan.kernel);
   const bool one_block =
       p.m <= plan.tile_m && p.n <= plan.tile_n && p.k <= plan.tile_k && plan.split_k <= 1;
@@ -322,12 +351,10 @@ void multiply_as_given(const Machine& machine, const Problem& p, const Plan& pla
   }
 }
 
-}  // namespace
-
 void multiply(const Machine& machine, const Problem& problem, const Plan& plan) {
-  if (problem.k == 0) {
-    run_job(machine, problem, Totals(machine, problem, 0, nullptr), plan.threads, nullptr);
-  } else if (transposes(problem, plan.kernel,
+  if (problem.fusion) {
+    multiply_fused(machine, problem, plan);
+  } else if (problem.k > 0 && transposes(problem, plan.kernel,
                         machine.isa.for_product(problem.a.type, plan.kernel))) {
     multiply_as_given(machine, problem.transposed(), plan);
   } else {
@@ -349,10 +376,9 @@ void multiply(const Machine& machine, const Problem& problem, const Plan& plan) 
 }
 
 void finish(const Machine& machine, const Problem& problem, std::byte* sums) {
-  run_job(machine, problem, Totals(machine, problem, 1, sums),
-          threads_to_move(machine,
-                          problem.batches * problem.m * problem.n * bytes_of(sum_type(problem))),
-          nullptr);
+  const int threads = threads_to_move(machine, problem.batches * problem.m * problem.n * bytes_of(sum_type(problem)));
+  if (problem.fusion) return run_job(machine, problem, FusedTotals(machine, problem, sums), threads, nullptr);
+  run_job(machine, problem, Totals(machine, problem, 1, sums), threads, nullptr);
 }
 
 }  // namespace wavemm::cpu

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "core/error.hpp"
+#include "cpu/fused.hpp"
 #include "cpu/route.hpp"
 
 namespace wavemm::cpu {
@@ -32,6 +33,15 @@ Problem oriented(const Machine& machine, const Problem& p, Kernel kernel) {
 /// Bytes that the sums of each part of a split k take.
 double part_bytes(const Problem& p) {
   return static_cast<double>(p.batches * p.m * p.n) * bytes_of(sum_type(p));
+}
+
+int threads_for(const Machine& machine, const Problem& p) {
+  return static_cast<int>(std::clamp<double>(estimated_cycles(machine, p) / kCyclesPerThread, 1, machine.threads));
+}
+
+/// The one order of a batch-invariant sum.
+Plan invariant_plan(int threads) {
+  return {.kernel = Kernel::blocked, .tile_m = 384, .tile_n = 256, .tile_k = 256, .threads = threads};
 }
 
 class Planner {
@@ -64,7 +74,7 @@ class Planner {
   }
 
   [[nodiscard]] Plan plan() const {
-    Plan plan{.kernel = kernel_, .threads = threads()};
+    Plan plan{.kernel = kernel_, .threads = threads_for(machine_, p_)};
     const Index parts = split();
     const Index tile_k = depth(ceil_div(std::max<Index>(p_.k, 1), parts));
     plan.tile_k = static_cast<int>(tile_k);
@@ -78,11 +88,6 @@ class Planner {
   [[nodiscard]] double step_cost(Index rows, Index cols) const {
     return static_cast<double>(rows) * static_cast<double>(ceil_div(cols, routines_.lanes)) +
            kFetchCost * static_cast<double>(rows + cols);
-  }
-
-  [[nodiscard]] int threads() const {
-    const double cycles = estimated_cycles(machine_, p_);
-    return static_cast<int>(std::clamp<double>(cycles / kCyclesPerThread, 1, machine_.threads));
   }
 
   /// A deep k is split, whatever the threads: it gives a small D enough tasks, and it shortens the
@@ -174,9 +179,18 @@ class Planner {
 };
 
 void check_range(const char* name, int value, Index least, Index most) {
-  if (value < least || value > most) {
-    fail(WAVEMM_INVALID_ARGUMENT, "plan: {} is {}, but must be from 1 to {}", name, value, most);
-  }
+  require_of_plan(value >= least && value <= most, "{} is {}, but must be from 1 to {}", name, value, most);
+}
+
+/// Each thread takes whole tiles, so the rest of a plan is for one of those on one thread.
+std::vector<Plan> fused_plans(const Machine& machine, const Problem& problem) {
+  const int threads = threads_for(machine, typical_group(problem));
+  if (problem.fusion->invariant) return {invariant_plan(threads)};
+  Machine one_core = machine;
+  one_core.threads = 1;
+  std::vector<Plan> plans = plans_for(one_core, tile_product(problem));
+  for (Plan& plan : plans) plan.threads = threads;
+  return plans;
 }
 
 }  // namespace
@@ -200,6 +214,7 @@ int threads_to_move(const Machine& machine, Index bytes) {
 }
 
 std::vector<Plan> plans_for(const Machine& machine, const Problem& problem) {
+  if (problem.fusion) return fused_plans(machine, problem);
   const Planner direct(machine, problem, Kernel::direct);
   std::vector<Plan> plans{Planner(machine, problem, Kernel::blocked).plan(), direct.plan()};
   if (direct.reads_b_well()) std::swap(plans[0], plans[1]);
@@ -207,19 +222,19 @@ std::vector<Plan> plans_for(const Machine& machine, const Problem& problem) {
 }
 
 void check_plan(const Machine& machine, const Problem& problem, const Plan& plan) {
-  if (plan.kernel != Kernel::blocked && plan.kernel != Kernel::direct) {
-    fail(WAVEMM_INVALID_ARGUMENT, "plan: the CPU's kernels are blocked and direct");
+  if (problem.fusion) {
+    require_of_plan(!problem.fusion->invariant || plan == invariant_plan(plan.threads),
+                    "a batch-invariant product takes only '{}', on any threads", to_string(invariant_plan(0)));
+    return check_plan(machine, tile_product(problem), plan);
   }
+  require_of_plan(plan.kernel == Kernel::blocked || plan.kernel == Kernel::direct, "the CPU's kernels are blocked and direct");
   const Plan used{.kernel = plan.kernel,
                   .tile_m = plan.tile_m,
                   .tile_n = plan.tile_n,
                   .tile_k = plan.tile_k,
                   .split_k = plan.split_k,
                   .threads = plan.threads};
-  if (plan != used) {
-    fail(WAVEMM_INVALID_ARGUMENT,
-         "plan: the CPU's fields are tile_m, tile_n, tile_k, split_k and threads");
-  }
+  require_of_plan(plan == used, "the CPU's fields are tile_m, tile_n, tile_k, split_k and threads");
   check_range("tile_m", plan.tile_m, 1, kMaxTile);
   check_range("tile_n", plan.tile_n, 1, kMaxTile);
   check_range("tile_k", plan.tile_k, 1, kMaxTile);
@@ -228,14 +243,10 @@ void check_plan(const Machine& machine, const Problem& problem, const Plan& plan
 
   const Route route(oriented(machine, problem, plan.kernel), plan,
                     machine.isa.for_product(problem.a.type, plan.kernel));
-  if (route.scratch_bytes > kMaxScratchBytes) {
-    fail(WAVEMM_INVALID_ARGUMENT, "plan: its tiles need {} bytes a thread, and the limit is {}",
-         route.scratch_bytes, kMaxScratchBytes);
-  }
-  if (plan.split_k > 1 && plan.split_k * part_bytes(problem) > kMaxScratchBytes) {
-    fail(WAVEMM_INVALID_ARGUMENT, "plan: split_k={} needs {:.0f} bytes, and the limit is {}",
-         plan.split_k, plan.split_k * part_bytes(problem), kMaxScratchBytes);
-  }
+  require_of_plan(route.scratch_bytes <= kMaxScratchBytes, "its tiles need {} bytes a thread, and the limit is {}",
+                  route.scratch_bytes, kMaxScratchBytes);
+  require_of_plan(plan.split_k <= 1 || plan.split_k * part_bytes(problem) <= kMaxScratchBytes,
+                  "split_k={} needs {:.0f} bytes, and the limit is {}", plan.split_k, plan.split_k * part_bytes(problem), kMaxScratchBytes);
 }
 
 }  // namespace wavemm::cpu

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdlib>
 #include <memory>
@@ -28,9 +29,10 @@ std::byte* allocate(std::size_t bytes) {
 
 }  // namespace
 
-std::byte* thread_scratch(std::size_t bytes) noexcept {
-  auto* scratch = per_thread<Scratch>();
-  if (scratch == nullptr) return nullptr;
+std::byte* thread_scratch(std::size_t bytes, Purpose purpose) noexcept {
+  auto* all = per_thread<std::array<Scratch, 2>>();
+  if (all == nullptr) return nullptr;
+  Scratch* scratch = &(*all)[static_cast<int>(purpose)];
   if (bytes > scratch->capacity) {
     const std::size_t wanted = std::bit_ceil(std::max<std::size_t>(bytes, kCacheLineBytes));
     scratch->memory.reset();

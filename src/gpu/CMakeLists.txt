@@ -17,7 +17,6 @@ set(once_a_kernel
   compilers/rtc.cpp compilers/workshop.cpp)
 wavemm_add_part(gpu_runtime ${once_a_kernel} device.cpp embedded.cpp
   drivers/card.cpp drivers/cards.cpp drivers/driver_context.cpp drivers/remote.cpp)
-find_package(nlohmann_json 3.9 REQUIRED)
 target_link_libraries(wavemm_gpu_runtime PRIVATE nlohmann_json::nlohmann_json)
 
 set(simulating compilers/host.cpp sim/context.cpp sim/device.cpp sim/kernels.cpp sim/simulator.cpp)
@@ -32,5 +31,5 @@ endif()
 wavemm_add_part(gpu
   kernel_spec.cpp lines.cpp packing.cpp panels.cpp pass.cpp planner.cpp program.cpp recipe.cpp
   target.cpp tensor_maps.cpp
-  tiling.cpp hopper_cost.cpp hopper_plans.cpp tiled_cost.cpp tiled_plans.cpp
+  tiling.cpp decode_plans.cpp hopper_cost.cpp hopper_plans.cpp tiled_cost.cpp tiled_plans.cpp
   small_cost.cpp small_launch.cpp small_rules.cpp thin_plans.cpp tiny_plans.cpp unstaged_plans.cpp)

@@ -34,6 +34,9 @@ class Context {
   /// `arguments` points to the kernel's one parameter, and need not outlive the call.
   virtual void launch(const Launch& launch, const void* arguments, Stream stream) = 0;
 
+  /// Returns when all that is queued has run.
+  virtual void await(Stream /*stream*/) {}
+
   /// In stream order. Under graph capture, the graph comes to own the memory.
   virtual void* allocate(std::size_t bytes, Stream stream) = 0;
   virtual void free(void* memory, Stream stream) noexcept = 0;

@@ -65,10 +65,11 @@ void GpuDevice::run(const Problem& problem, const Plan& plan, const Resources& r
     if (bytes == 0 || resources.workspace != nullptr) {
       if (bytes > 0) check_workspace(resources.workspace);
       program.launch(context, resources.workspace, resources.stream);
-      return;
+    } else {
+      const Scratch scratch(context, bytes, resources.stream);
+      program.launch(context, scratch.data(), resources.stream);
     }
-    const Scratch scratch(context, bytes, resources.stream);
-    program.launch(context, scratch.data(), resources.stream);
+    if (resources.waits) context.await(resources.stream);
   };
   // A copy of `work` would go on the heap.
   with_context_to_run(problem, &plan, resources.workspace, std::cref(work));

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/environment.hpp"
+#include "core/file.hpp"
 
 namespace wavemm::gpu {
 namespace {
@@ -18,20 +19,6 @@ namespace fs = std::filesystem;
 
 // The folder may hold the user's own files, so only names with this in them are ever deleted.
 constexpr std::string_view kMark = ".wavemm-kernel";
-
-class File {
- public:
-  explicit File(int descriptor) : descriptor_(descriptor) {}
-  File(const File&) = delete;
-  File& operator=(const File&) = delete;
-  ~File() {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
-  operator int() const { return descriptor_; }
-
- private:
-  int descriptor_;
-};
 
 std::string digest(std::string_view bytes) {
   return fmt::format("{:016x}", std::hash<std::string_view>{}(bytes));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "core/fusion_arguments.hpp"
 #include "gpu/recipe.hpp"
 #include "kernels/arguments.hpp"
 
@@ -20,6 +21,19 @@ bool splits(const Problem& problem) {
   return real_type_of(problem.a.type) == Type::f32 && problem.math != Math::tf32;
 }
 
+std::string_view obstacle_in_fusion(const Problem& problem) {
+  const Fusion& f = problem.fused();
+  if (f.before.given() && f.before.type != problem.d.type) return "the second output is not of D's type";
+  if (f.grouping == WAVEMM_GROUPS_ALONG_K && bytes_of(problem.a.type) != 2) {
+    return "groups along k need 16-bit A and B";
+  }
+  const bool in_whole_tiles = f.a_scales.given() && f.b_scales.given() && (f.b_scales.line_block | f.b_scales.first_line) % 128 == 0;
+  if (problem.scales_blocks() && !(is_fp8(problem.a.type) && in_whole_tiles && has_short_scales(problem))) {
+    return "scales along k need fp8, scales of both A and B, and B's in blocks of 128 columns";
+  }
+  return {};
+}
+
 /// Empty if the hopper kernel can take the problem.
 std::string_view obstacle_to_hopper(const Facts& facts, const Problem& problem) {
   if (!facts.target.is_hopper()) return "the GPU is not sm_90";
@@ -34,7 +48,7 @@ std::string_view obstacle_to_hopper(const Facts& facts, const Problem& problem) 
   if (is_complex(problem.d.type) && lines_of_result(problem, problem.d).operand.col_stride != 1) {
     return "D is complex and dense in neither dimension";
   }
-  return {};
+  return obstacle_in_fusion(problem);
 }
 
 Plan hopper_plan(const Facts& facts, const Problem& problem, Tile tile, Tile cluster) {
@@ -43,6 +57,7 @@ Plan hopper_plan(const Facts& facts, const Problem& problem, Tile tile, Tile clu
             .tile_n = tile.n,
             .stages = HopperShape{tile.m, tile.n}.max_stages(),
             .parts = splits(problem) ? 3 : 0,
+            .gated = problem.fused().gated() ? 1 : 0,
             .cluster_m = cluster.m,
             .cluster_n = cluster.n};
   const Product product(facts.target, problem, plan);
@@ -54,13 +69,26 @@ Plan hopper_plan(const Facts& facts, const Problem& problem, Tile tile, Tile clu
 int least_stages(const Plan& plan) { return 2 * std::max(plan.parts, 1); }
 
 bool has_tile(const Problem& problem, const Plan& plan) {
-  // A step's sums take registers that three consumers lack, and D leaves in whole swizzled rows.
-  return plan.stages >= least_stages(plan) &&
-         (plan.tile_m <= 128 || !hopper_promotes(problem, plan)) &&
-         plan.tile_n * bytes_of(problem.d.type) % HopperShape::kRowBytes == 0;
+  // A step's sums take registers that three consumers lack, as do fused steps. D leaves in whole
+  // swizzled rows.
+  const int cols = plan.tile_n >> plan.gated;
+  const bool is_plain = !hopper_promotes(problem, plan) && !problem.fused().grouped() && plan.gated == 0 && steps_of(problem).bits == 0;
+  return plan.stages >= least_stages(plan) && (plan.tile_m <= 128 || is_plain) &&
+         cols * bytes_of(problem.d.type) % HopperShape::kRowBytes == 0 && cols % 64 == 0 &&
+         (plan.cluster_m == 1 || problem.fused().grouping != WAVEMM_GROUPS_ALONG_M) &&
+         (plan.tile_n != 192 || !problem.scales_blocks());
 }
 
 }  // namespace
+
+bool hopper_gates(const Facts& facts, const Problem& problem) {
+  const Fusion& f = problem.fused();
+  if (!f.gated() || f.before.given() || f.grouping == WAVEMM_GROUPS_ALONG_K || problem.scales_blocks() ||
+      splits(problem) || !obstacle_to_hopper(facts, problem).empty())
+    return false;
+  const Recipe recipe(facts.target, problem, {.kernel = Kernel::hopper, .gated = 1});
+  return !recipe.packed[1] && (recipe.read[1].along_k || f.up_offset % 8 == 0);
+}
 
 std::vector<Plan> hopper_plans(const Facts& facts, const Problem& problem) {
   if (!obstacle_to_hopper(facts, problem).empty()) return {};
@@ -69,7 +97,7 @@ std::vector<Plan> hopper_plans(const Facts& facts, const Problem& problem) {
   for (const Tile tile : kHopperTiles) {
     for (const Tile cluster : kClusters) {
       const bool has_idle_block =
-          (cluster.m > 1 && problem.m <= tile.m) || (cluster.n > 1 && n <= tile.n);
+          (cluster.m > 1 && problem.m <= tile.m) || (cluster.n > 1 && n << (problem.fused().gated() ? 1 : 0) <= tile.n);
       const Plan plan = hopper_plan(facts, problem, tile, cluster);
       if (!has_idle_block && has_tile(problem, plan)) plans.push_back(plan);
     }
@@ -87,7 +115,7 @@ Plan checked_hopper_plan(const Facts& facts, const Problem& problem, const Plan&
   require_of_plan(std::ranges::count(kClusters, cluster) > 0, "hopper has no {}x{} cluster",
                   cluster.m, cluster.n);
   Plan base = hopper_plan(facts, problem, tile, cluster);
-  require_of_plan(has_tile(problem, base), "hopper has no {}x{} tile for these types", tile.m,
+  require_of_plan(has_tile(problem, base), "hopper has no {}x{} tile in this cluster, for these types and fused steps", tile.m,
                   tile.n);
   require_of_plan(plan.stages >= least_stages(base) && plan.stages <= base.stages,
                   "stages must be {} to {} for this tile", least_stages(base), base.stages);

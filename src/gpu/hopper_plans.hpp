@@ -21,10 +21,13 @@ inline constexpr std::array<Tile, 7> kHopperTiles{
 
 /// Whether the kernel moves its sums out of the matrix unit after each step, and adds them in f32.
 inline bool hopper_promotes(const Problem& problem, const Plan& plan) {
-  return plan.parts != 0 || (is_fp8(problem.a.type) && problem.math != Math::fast_sums);
+  return plan.parts != 0 || problem.scales_blocks() || (is_fp8(problem.a.type) && problem.math != Math::fast_sums);
 }
 
-/// None if the kernel does not apply.
+/// Whether a tile can hold both halves of this gated problem.
+bool hopper_gates(const Facts& facts, const Problem& problem);
+
+/// None if the kernel does not apply. Those of a gated problem hold both halves.
 std::vector<Plan> hopper_plans(const Facts& facts, const Problem& problem);
 
 /// Throws unless the plan's shape can be compiled and run. Returns its shape alone.

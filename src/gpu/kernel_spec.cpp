@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "core/fusion_arguments.hpp"
 #include "gpu/recipe.hpp"
 
 namespace wavemm::gpu {
@@ -14,11 +15,11 @@ struct Names {
 };
 
 /// In the order of Kind's values.
-constexpr std::array<Names, 7> kNames{{{"hopper", "hopper", "Hopper"},
+constexpr std::array<Names, 8> kNames{{{"hopper", "hopper", "Hopper"},
                                        {"tiled", "tiled", "Tiled"},
                                        {"tiny", "small", "Small"},
                                        {"thin", "small", "Small"},
-                                       {"pack", "pack", "Pack"},
+                                       {"decode", "decode", "Decode"}, {"pack", "pack", "Pack"},
                                        {"reduce", "reduce", "Reduce"},
                                        {"self_check", "self_check", "SelfCheck"}}};
 
@@ -36,9 +37,14 @@ std::string KernelSpec::name() const {
   const bool by_result = kind == Kind::hopper || kind == Kind::pack;
   if (!by_result) add(sum);
   if (by_result || (result != wide_sum_of(sum) && kind != Kind::self_check)) add(result);
+  if (steps != 0) text += steps == kernels::Steps::kAny ? "_fused" : fmt::format("_fused{:x}", steps);
+  if (grouping != WAVEMM_NO_GROUPS) text += grouping == WAVEMM_GROUPS_ALONG_M ? "_mgroups" : "_kgroups";
+  if (scales_blocks) text += "_blocks";
+  if (zeros) text += "_zeros";
   if (tile_m == 0) return text;
   text += fmt::format("_{}x{}", tile_m, tile_n);
   if (kind == Kind::tiled) text += fmt::format("x{}_w{}x{}_s{}", tile_k, waves_m, waves_n, stages);
+  if (kind == Kind::decode) text += fmt::format("x{}_by{}", tile_k, share_n);
   if (threads != 0) {
     text +=
         fmt::format("x{}_by{}x{}_m{}_t{}_s{}", tile_k, share_m, share_n, matrices, threads, stages);
@@ -68,7 +74,9 @@ struct Config {{
   static constexpr int kShareM = {share_m}, kShareN = {share_n};
   static constexpr int kMatrices = {matrices}, kThreads = {threads};
   static constexpr int kPlanes = {planes};
-  static constexpr bool kPromotes = {promotes};
+  static constexpr bool kPromotes = {promotes}, kScalesBlocks = {scales_blocks}, kZeros = {zeros};
+  static constexpr u32 kSteps = {steps};
+  static constexpr Grouping kGrouping = static_cast<Grouping>({grouping});
 }};
 WAVEMM_ENTRY({name}, {type}<Config>, {blocks})
 )",
@@ -83,7 +91,12 @@ WAVEMM_ENTRY({name}, {type}<Config>, {blocks})
       fmt::arg("tile_m", tile_m), fmt::arg("tile_n", tile_n), fmt::arg("tile_k", tile_k),
       fmt::arg("waves_m", waves_m), fmt::arg("waves_n", waves_n), fmt::arg("stages", stages),
       fmt::arg("share_m", share_m), fmt::arg("share_n", share_n), fmt::arg("matrices", matrices),
-      fmt::arg("threads", threads), fmt::arg("blocks", blocks_per_unit));
+      fmt::arg("threads", threads), fmt::arg("blocks", blocks_per_unit),
+      fmt::arg("scales_blocks", scales_blocks), fmt::arg("zeros", zeros), fmt::arg("steps", steps), fmt::arg("grouping", grouping));
+}
+
+kernels::u32 steps_when_running(const Problem& problem) {
+  return steps_of(problem).bits != 0 ? kernels::Steps::kAny : 0;
 }
 
 Type sum_of(const Target& target, const Problem& problem, Type multiplied) {

@@ -14,7 +14,7 @@ namespace wavemm::gpu {
 /// All that is fixed when a kernel is compiled. Sizes, strides, scalars, clusters and the
 /// schedule are arguments, so that few kernels serve all problems.
 struct KernelSpec {
-  enum class Kind : std::uint8_t { hopper, tiled, tiny, thin, pack, reduce, self_check };
+  enum class Kind : std::uint8_t { hopper, tiled, tiny, thin, decode, pack, reduce, self_check };
 
   Kind kind = Kind::pack;
   Type input = Type::f32, input_b = input;  ///< What is multiplied.
@@ -28,10 +28,14 @@ struct KernelSpec {
   int waves_m = 0, waves_n = 0;
   int stages = 0;
   int share_m = 0, share_n = 0, matrices = 0, threads = 0;  ///< See kernels::SmallShape.
-  int small_shared_bytes = 0;                               ///< What that gives.
+  int planned_shared_bytes = 0;  ///< What that gives, or kernels::DecodeShape.
   int blocks_per_unit = 1;  ///< NVIDIA's compiler leaves registers for so many.
   bool fma = false, gathers = false;
   bool promotes = false;  ///< See hopper_promotes().
+  kernels::u32 steps = 0;  ///< See kernels::Steps.
+  wavemm_grouping grouping = WAVEMM_NO_GROUPS;
+  bool scales_blocks = false;
+  bool zeros = false;  ///< Whether decode's weights have them.
 
   auto operator<=>(const KernelSpec&) const = default;
 
@@ -43,7 +47,7 @@ struct KernelSpec {
       return kernels::TiledShape{tile_m, tile_n, tile_k, waves_m, waves_n, stages}.shared_bytes(
           bytes_of(input));
     }
-    if (kind == Kind::tiny || kind == Kind::thin) return small_shared_bytes;
+    if (planned_shared_bytes > 0) return planned_shared_bytes;
     if (kind == Kind::pack) return kernels::PackArguments::kSharedBytes;
     return kind == Kind::reduce
                ? ReduceArguments::kThreads * ReduceArguments::kWidth * bytes_of(sum)
@@ -54,6 +58,9 @@ struct KernelSpec {
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::string source() const;
 };
+
+/// The steps of a kernel that learns them only when it runs, so that one serves all epilogues.
+kernels::u32 steps_when_running(const Problem& problem);
 
 /// The type of the matrix instruction's sums.
 Type sum_of(const Target& target, const Problem& problem, Type multiplied);

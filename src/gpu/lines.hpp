@@ -36,6 +36,8 @@ struct Lines {
 /// A's and B's lines run along their denser dimension, unless they must run along k.
 Lines lines_of_a(const Problem& problem, bool along_k = false);
 Lines lines_of_b(const Problem& problem, bool along_k = false);
+/// A's or B's, which must be real, with a line for each k.
+Lines lines_across_k(const Problem& problem, bool of_b);
 /// C's and D's run along n.
 Lines lines_of_result(const Problem& problem, const Operand& c_or_d);
 /// A's or B's for tiny and thin, which keep complex numbers whole.

@@ -1,7 +1,9 @@
 #include "gpu/panels.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "core/gating.hpp"
 #include "gpu/recipe.hpp"
 
 namespace wavemm::gpu {
@@ -10,20 +12,33 @@ namespace {
 /// Whole tiles, which also keeps every panel as aligned as the first.
 constexpr std::int64_t kGrain = 256;
 
+/// The bytes of a panel's copies of A and of B, and of what is the size of D.
+std::array<std::int64_t, 3> scratch_of(const Target& target, const Problem& panel, const Plan& plan) {
+  const auto of = [&](const Problem& product) {
+    const Recipe recipe(target, product, plan);
+    return std::array{recipe.scratch_for(0), recipe.scratch_for(1), recipe.scratch_for(2)};
+  };
+  if (!gates_apart(panel, plan)) return of(panel);
+  const auto [left, right] = halves_of(panel);
+  return {of(left)[0], std::max(of(left)[1], of(right)[1]), gate_bytes(panel)};
+}
+
 }  // namespace
 
 Panels::Panels(const Target& target, const Problem& problem, const Plan& plan)
     : problem_(problem), m_{problem.m}, n_{problem.n}, batches_{problem.batches} {
-  for (Recipe recipe(target, problem, plan); recipe.packed_bytes() > kMaxPackedBytes;
-       recipe = Recipe(target, at(0), plan)) {
-    if (batches_.each > 1) {
+  // The GPU counts groups, and the rows that they divide, from the first.
+  const wavemm_grouping grouping = problem.fused().grouping;
+  for (auto bytes = scratch_of(target, problem, plan); bytes[0] + bytes[1] + bytes[2] > kMaxPackedBytes;
+       bytes = scratch_of(target, at(0), plan)) {
+    if (batches_.each > 1 && grouping == WAVEMM_NO_GROUPS) {
       batches_.each = ceil_div(batches_.each, 2);
       continue;
     }
     const auto freed_by = [&](const Axis& axis, std::size_t input) {
-      return axis.each > kGrain ? recipe.scratch_for(input) + recipe.scratch_for(2) : 0;
+      return axis.each > kGrain ? bytes[input] + bytes[2] : 0;
     };
-    const std::int64_t by_m = freed_by(m_, 0), by_n = freed_by(n_, 1);
+    const std::int64_t by_m = grouping == WAVEMM_GROUPS_ALONG_M ? 0 : freed_by(m_, 0), by_n = freed_by(n_, 1);
     if (by_m + by_n == 0) {
       fit_ = false;
       return;

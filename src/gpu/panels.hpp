@@ -8,7 +8,7 @@
 
 namespace wavemm::gpu {
 
-/// The most scratch memory that packed copies take at a time.
+/// The most scratch memory that packed copies and gates take at a time.
 inline constexpr std::int64_t kMaxPackedBytes = std::int64_t{1} << 30;
 
 /// Divides D, along its batch, m and n, into products whose packed copies fit that bound.

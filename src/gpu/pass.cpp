@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/fusion_arguments.hpp"
+#include "gpu/decode_plans.hpp"
 #include "gpu/hopper_plans.hpp"
 #include "gpu/packing.hpp"
 #include "gpu/small_launch.hpp"
@@ -37,7 +39,7 @@ Pass::Pass(const Facts& facts, const Problem& problem, const Plan& plan)
     : facts_(facts),
       problem_(problem),
       plan_(plan),
-      tiling_(facts, problem, plan),
+      tiling_(facts, problem.fusion ? typical_group(problem) : problem, plan),
       recipe_(facts.target, problem, plan) {}
 
 std::vector<KernelSpec> Pass::kernels() const {
@@ -63,9 +65,11 @@ void Pass::launch(Context& context, char* scratch, Stream stream) const {
   const kernels::Marks marks = placed.packed_bytes() > 0
                                    ? pack(context, facts_, problem_, placed, scratch, stream)
                                    : kernels::Marks{};
-  const kernels::Output output = output_of(problem_, placed.read[2], scratch + mark_bytes());
+  const kernels::Output output = output_for(placed.read[2], scratch + mark_bytes());
   if (plan_.kernel == Kernel::hopper) {
     multiply_by_hopper(context, placed.read, output, stream);
+  } else if (plan_.kernel == Kernel::decode) {
+    multiply_by_decode(context, facts_, problem_, plan_, tiling_, output, stream);
   } else if (plan_.is_small()) {
     multiply_by_small(context, facts_, problem_, plan_, tiling_, output, stream);
   } else {
@@ -74,8 +78,20 @@ void Pass::launch(Context& context, char* scratch, Stream stream) const {
   if (tiling_.cut() > 0) reduce(context, output, stream);
   if (marks.count > 0) {
     const Pass again = in_plain_f32();
-    again.multiply_by_tiled(context, again.recipe_.read, output, marks, stream);
+    again.multiply_by_tiled(context, again.recipe_.read, again.output_for(placed.read[2], nullptr), marks, stream);
   }
+}
+
+kernels::Output Pass::output_for(const Lines& c, void* partials) const {
+  kernels::Output output = output_of(problem_, c, partials);
+  if (!problem_.fused().grouped()) return output;
+  output.groups = {.ends = problem_.fusion->ends,
+                   .count = count(problem_.batches),
+                   .m = count(problem_.m),
+                   .k = count(plan_.kernel == Kernel::tiled ? recipe_.k : problem_.k),
+                   .patch_rows = Divisor::of(plan_.tile_m * tiling_.cluster_m),
+                   .patches_n = count(tiling_.patches_n)};
+  return output;
 }
 
 std::int64_t Pass::mark_bytes() const { return recipe_.planes > 1 ? kMarkBytes : 0; }
@@ -86,6 +102,7 @@ Pass Pass::in_plain_f32() const {
 
 KernelSpec Pass::multiply_kernel() const {
   if (plan_.is_small()) return small_kernel(facts_.target, problem_, plan_);
+  if (plan_.kernel == Kernel::decode) return decode_kernel(facts_.target, problem_, plan_);
   const auto dense_k = [&](const Lines& input) {
     return input.along_k && (plan_.gather == 0 || !input.denser_across());
   };
@@ -103,8 +120,11 @@ KernelSpec Pass::multiply_kernel() const {
                     .waves_n = plan_.waves_n,
                     .stages = plan_.stages,
                     .fma = plan_.fma != 0,
-                    .gathers = plan_.gather != 0};
+                    .gathers = plan_.gather != 0,
+.steps = steps_when_running(problem_), .grouping = problem_.fused().grouping, .scales_blocks = problem_.scales_blocks()};
   if (plan_.kernel == Kernel::hopper) {
+    using kernels::Steps;
+    kernel.steps = steps_of(problem_).bits | (plan_.gated != 0 ? Steps::kGates | Steps::kGatesInTile : 0);
     kernel.planes = recipe_.planes;
     kernel.promotes = hopper_promotes(problem_, plan_);
     return kernel;
@@ -124,7 +144,7 @@ KernelSpec Pass::multiply_kernel() const {
 KernelSpec Pass::reduce_kernel() const {
   return {.kind = KernelSpec::Kind::reduce,
           .sum = real_type_of(recipe_.sum()),
-          .result = result_class_of(problem_.d.type)};
+          .result = result_class_of(problem_.d.type), .steps = steps_when_running(problem_)};
 }
 
 void Pass::multiply_by_tiled(Context& context, const Inputs& inputs, const kernels::Output& output,
@@ -135,7 +155,7 @@ void Pass::multiply_by_tiled(Context& context, const Inputs& inputs, const kerne
   // AMD launches under 2^32 threads. Past that, blocks take several jobs each.
   constexpr std::int64_t kMaxBlocks = 1 << 21;
   // Blocks that are given marks will most likely only read those, so one round of them is enough.
-  const std::int64_t blocks =
+  const std::int64_t blocks = problem_.fused().grouped() ? tiling_.resident :
       std::min(tiling_.jobs() - tiling_.streams, marks.count > 0 ? tiling_.resident : kMaxBlocks);
   // If they start early, the next call's blocks crowd the units that have room, and leave others
   // idle.
@@ -160,14 +180,15 @@ void Pass::multiply_by_hopper(Context& context, const Inputs& inputs, const kern
                               Stream stream) const {
   const auto& [a, b, c] = inputs;
   kernels::HopperArguments arguments =
-      map_operands({a, b, c, recipe_.d}, plan_, tiling_, recipe_.a);
+      map_operands({a, b, c, recipe_.d, lines_of_result(problem_, problem_.fused().before)}, plan_, tiling_, recipe_.a);
   arguments.schedule = tiling_.schedule();
   arguments.output = output;
-  arguments.warmup = warmup_of(plan_, tiling_);
+  const bool grouped = problem_.fused().grouped();
+  if (!grouped) arguments.warmup = warmup_of(plan_, tiling_);
 
   const HopperShape shape{plan_.tile_m, plan_.tile_n};
   const std::array cluster{count(plan_.cluster_m), count(plan_.cluster_n)};
-  const u32 clusters = count(std::min(tiling_.jobs(), tiling_.resident));
+  const u32 clusters = count(grouped ? tiling_.resident : std::min(tiling_.jobs(), tiling_.resident));
   context.launch({.kernel = multiply_kernel(),
                   .grid = {cluster[0], cluster[1], clusters},
                   .threads = shape.threads(),

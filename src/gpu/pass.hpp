@@ -26,6 +26,7 @@ class Pass {
   [[nodiscard]] KernelSpec multiply_kernel() const;
   [[nodiscard]] KernelSpec reduce_kernel() const;
   [[nodiscard]] Pass in_plain_f32() const;
+  [[nodiscard]] kernels::Output output_for(const Lines& c, void* partials) const;
 
   void multiply_by_tiled(Context& context, const Inputs& inputs, const kernels::Output& output,
                          kernels::Marks marks, Stream stream) const;

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "core/error.hpp"
+#include "core/gating.hpp"
+#include "gpu/decode_plans.hpp"
 #include "gpu/estimate.hpp"
 #include "gpu/hopper_plans.hpp"
 #include "gpu/panels.hpp"
@@ -30,7 +32,8 @@ constexpr std::array kMultipliers{
     Multiplier{Kernel::hopper, hopper_plans, checked_hopper_plan, hopper_us},
     Multiplier{Kernel::tiled, tiled_plans, checked_tiled_plan, tiled_us},
     Multiplier{Kernel::tiny, tiny_plans, checked_small_plan, small_us},
-    Multiplier{Kernel::thin, thin_plans, checked_small_plan, small_us}};
+    Multiplier{Kernel::thin, thin_plans, checked_small_plan, small_us},
+ Multiplier{Kernel::decode, decode_plans, checked_decode_plan, decode_us}};
 
 int best_band(const Facts& facts, const Problem& problem, const Plan& plan, const Tiling& tiling) {
   const Product product(facts.target, problem, plan);
@@ -60,6 +63,13 @@ bool rows_alias(const Facts& facts, const Problem& problem, const Plan& plan) {
   return alias(recipe.read[0]) || alias(recipe.read[1]);
 }
 
+/// Whether tiles may be cut along k, or start at different places along it.
+bool may_reorder_k(const Problem& problem, const Plan& plan) {
+  const Fusion& fusion = problem.fused();
+  return !fusion.invariant && !fusion.grouped() && plan.gated == 0 && plan.kernel != Kernel::decode &&
+         !(plan.kernel == Kernel::tiled && problem.scales_blocks());
+}
+
 /// Adds `plan` whole, with the splits that would just fill one, two or three last rounds, and with
 /// the last round as Stream-K.
 void add_variants(std::vector<Plan>& plans, const Facts& facts, const Problem& problem, Plan plan) {
@@ -68,6 +78,7 @@ void add_variants(std::vector<Plan>& plans, const Facts& facts, const Problem& p
   if (!tiling.countable()) return;
   plan.band = best_band(facts, problem, plan, tiling);
   plans.push_back(plan);
+  if (!may_reorder_k(problem, plan)) return;
   if (plan.kernel == Kernel::tiled && plan.gather == 0 && rows_alias(facts, problem, plan)) {
     plans.push_back(plan);
     plans.back().stagger = 2;
@@ -98,26 +109,80 @@ void add_variants(std::vector<Plan>& plans, const Facts& facts, const Problem& p
   if (Tiling(facts, problem, plan).countable()) plans.push_back(plan);
 }
 
+/// What a plan's kernel multiplies: the problem, or each half of a gated one.
+std::vector<Problem> products_of(const Problem& problem, const Plan& plan) {
+  if (!gates_apart(problem, plan)) return {problem};
+  const auto [left, right] = halves_of(problem);
+  return {left, right};
+}
+
+/// Every tile of hopper sums in one order, as does every tile of tiled with one tile_k. Which of
+/// them it is does not depend on m.
+void check_is_invariant(const Facts& facts, const Problem& problem, const Plan& plan) {
+  const bool by_hopper = std::ranges::none_of(products_of(problem, {}), [&](const Problem& product) {
+    return hopper_plans(facts, product).empty();
+  });
+  if (by_hopper) {
+    const int gated = hopper_gates(facts, problem) ? 1 : 0;
+    return require_of_plan(plan.kernel == Kernel::hopper && plan.gated == gated,
+                           "this batch-invariant product needs kernel=hopper{}", gated != 0 ? " gated=1" : "");
+  }
+  const int tile_k = invariant_tile_k(facts, problem);
+  const bool fma = tiled_plans(facts, products_of(problem, {})[0]).back().fma != 0;
+  require_of_plan(plan.kernel == Kernel::tiled && plan.tile_k == tile_k && (plan.fma != 0) == fma,
+                  "this batch-invariant product needs kernel=tiled tile_k={}{}", tile_k, fma ? " fma=1" : "");
+}
+
+/// Throws unless the plan's shape suits all that it would multiply. Returns its shape alone.
+Plan checked_shape(const Multiplier& multiplier, const Facts& facts, const Problem& problem, const Plan& plan) {
+  require_of_plan(plan.gated == 0 || (plan.kernel == Kernel::hopper && hopper_gates(facts, problem)),
+                  "no tile can hold both halves of a gated product here");
+  if (problem.fused().invariant) check_is_invariant(facts, problem, plan);
+  Plan shape;
+  for (const Problem& product : products_of(problem, plan)) shape = multiplier.checked_shape(facts, product, plan);
+  return shape;
+}
+
+std::vector<Plan> shapes_for(const Multiplier& multiplier, const Facts& facts, const Problem& problem) {
+  if (!problem.fused().gated() && !problem.fused().invariant) return multiplier.shapes(facts, problem);
+  std::vector<Plan> shapes = multiplier.shapes(facts, products_of(problem, {}).back());
+  if (multiplier.kernel == Kernel::hopper && hopper_gates(facts, problem)) {
+    std::ranges::copy(hopper_plans(facts, problem), std::back_inserter(shapes));
+  }
+  std::erase_if(shapes, [&](const Plan& shape) {
+    try {
+      checked_shape(multiplier, facts, problem, shape);
+      return false;
+    } catch (const Error&) {
+      return true;
+    }
+  });
+  return shapes;
+}
+
 }  // namespace
 
 std::vector<Plan> ranked_plans(const Facts& facts, const Problem& problem) {
   std::vector<std::pair<double, Plan>> timed;
   bool one_without_scratch = false;
   for (const Multiplier& multiplier : kMultipliers) {
-    for (const Plan& shape : multiplier.shapes(facts, problem)) {
+    for (const Plan& shape : shapes_for(multiplier, facts, problem)) {
       const Panels panels(facts.target, problem, shape);
       if (!panels.fit()) continue;
-      const Problem panel = panels.at(0);
+      const std::vector<Problem> products = products_of(panels.at(0), shape);
+      const Problem panel = typical_group(products.back());
       std::vector<Plan> variants;
       add_variants(variants, facts, panel, shape);
       for (const Plan& plan : variants) {
-        timed.emplace_back(real(panels.count()) * multiplier.microseconds(facts, panel, plan),
-                           plan);
+        timed.emplace_back(real(panels.count() * std::ssize(products)) * multiplier.microseconds(facts, panel, plan), plan);
         one_without_scratch |= plan.gather != 0;
       }
     }
   }
-  if (!one_without_scratch) {
+  if (timed.empty() && problem.fusion) {
+    fail(WAVEMM_UNSUPPORTED, "the copies or gates of 256 columns would not fit in {} MiB", kMaxPackedBytes >> 20);
+  }
+  if (!one_without_scratch && !problem.fusion) {
     fail(WAVEMM_UNSUPPORTED, "a GPU takes at most 2^31 tiles of 64x64 in d, and k up to 2^35");
   }
 
@@ -131,14 +196,14 @@ void check_plan(const Facts& facts, const Problem& problem, const Plan& plan) {
   const bool tiled = plan.kernel == Kernel::tiled;
   const auto* multiplier = std::ranges::find(kMultipliers, plan.kernel, &Multiplier::kernel);
   require_of_plan(multiplier != kMultipliers.end(),
-                  "a GPU's kernels are hopper, tiled, tiny and thin");
-  Plan expected = multiplier->checked_shape(facts, problem, plan);
+                  "a GPU's kernels are hopper, tiled, tiny, thin and decode");
+  Plan expected = checked_shape(*multiplier, facts, problem, plan);
   require_of_plan(plan.band >= 1, "band is missing");
   require_of_plan(plan.split_k >= 1 && plan.split_k <= kMaxSplit, "split_k must be 1 to {}",
                   kMaxSplit);
   expected.band = plan.band;
-  expected.split_k = plan.split_k;
-  if (tiled) {
+  expected.split_k = may_reorder_k(problem, plan) ? plan.split_k : 1;
+  if (tiled && may_reorder_k(problem, plan)) {
     require_of_plan(plan.stream_k <= kMaxStreams, "stream_k must be at most {}", kMaxStreams);
     require_of_plan(plan.stream_k == 0 || plan.split_k == 1, "stream_k needs split_k=1");
     require_of_plan(plan.stagger <= kMaxStagger, "stagger must be at most {}", kMaxStagger);
@@ -151,7 +216,7 @@ void check_plan(const Facts& facts, const Problem& problem, const Plan& plan) {
   const Panels panels(facts.target, problem, plan);
   require_of_plan(panels.fit(), "k is too long for packed copies to fit in {} MiB",
                   kMaxPackedBytes >> 20);
-  require_of_plan(Tiling(facts, panels.at(0), plan).countable(),
+  require_of_plan(Tiling(facts, typical_group(panels.at(0)), plan).countable(),
                   "it would make more than 2^31 jobs or steps");
 }
 

@@ -20,12 +20,17 @@ class Program {
   void launch(Context& context, void* workspace, Stream stream) const;
 
  private:
-  /// With those of the first panel, they stand for all.
-  [[nodiscard]] std::vector<Pass> other_corners() const;
+  /// One, or a gated product's two.
+  template <class Visit>
+  void for_each_pass(const Problem& panel, void* gates, const Visit& visit) const;
+  /// With `first_`, these stand for all.
+  template <class Visit>
+  void for_each_other_kind(const Visit& visit) const;
 
   const Facts& facts_;
   Plan plan_;
   Panels panels_;
+  std::int64_t gate_bytes_;  ///< 0 unless the halves of a gated product run apart.
   Pass first_;
 };
 

@@ -1,5 +1,8 @@
 #include "gpu/recipe.hpp"
 
+#include <cmath>
+
+#include "core/fusion_arguments.hpp"
 #include "gpu/context.hpp"
 
 namespace wavemm::gpu {
@@ -24,12 +27,13 @@ Type multiplied_type(const Target& target, const Problem& problem, const Plan& p
 
 Product::Product(const Target& target, const Problem& problem, const Plan& plan)
     : a(multiplied_type(target, problem, plan, problem.a.type)),
-      b(multiplied_type(target, problem, plan, problem.b.type)),
+      b(problem.has_integer_weights() ? a : multiplied_type(target, problem, plan, problem.b.type)),
       planes(plan.parts == 0                 ? 1
              : plan.kernel == Kernel::hopper ? 3
                                              : 6),
-      n(problem.n),
-      k(problem.k) {
+      n(problem.n << plan.gated),
+      k(problem.k),
+ is_elaborate(problem.scales_blocks() || (plan.gather != 0 && problem.has_integer_weights())) {
   if (is_complex(problem.a.type) && !is_complex(a)) {
     n *= 2;
     k *= 2;
@@ -44,8 +48,15 @@ Recipe::Recipe(const Target& target, const Problem& problem, const Plan& plan)
   // Matrix units transpose only 16-bit elements. tiled's small tiles have the registers for tf32.
   const bool slow_to_turn = bytes() == 1 || (a == Type::tf32 && (hopper || plan.tile_m > 64));
   const bool along_k = loads_wide && (planes > 1 || slow_to_turn);
-  given = {lines_of_a(problem, along_k), lines_of_b(problem, along_k),
-           lines_of_result(problem, problem.c)};
+  const wavemm_grouping grouping = problem.fused().grouping;
+  if (loads_wide && grouping == WAVEMM_GROUPS_ALONG_K) {
+    // A group starts anywhere, and a wide load may not.
+    given = {lines_across_k(problem, false), lines_across_k(problem, true)};
+  } else {
+    given = {lines_of_a(problem, along_k || (loads_wide && grouping == WAVEMM_GROUPS_ALONG_M)),
+             lines_of_b(problem, along_k || (loads_wide && problem.has_integer_weights()))};
+  }
+  given[2] = lines_of_result(problem, problem.c);
   read = given;
   if (!loads_wide) return;
 
@@ -72,13 +83,22 @@ kernels::Factor factor_of(const Problem& problem, const Operand& rows) {
   constexpr unsigned kPlain = 0b0010, kImaginaryOfA = 0b1010, kImaginaryOfB = 0b0110;
   const unsigned negated = kPlain ^ (problem.a.conjugate ? kImaginaryOfA : 0) ^
                            (problem.b.conjugate ? kImaginaryOfB : 0);
-  return {strided(rows), negated};
+  return {strided(rows), negated, dequantizer_of(problem)};
+}
+
+bool has_short_scales(const Problem& problem) {
+  const auto is_short = [&](const Operand& values, const Scales& scales, std::int64_t lines) {
+    const auto reach = [](std::int64_t count, std::int64_t stride) { return std::abs(static_cast<double>(count) * static_cast<double>(stride)); };
+    return reach(ceil_div(scales.first_line + lines, scales.line_block), values.row_stride) +
+               reach(ceil_div(problem.k, scales.k_block), values.col_stride) + reach(problem.batches, values.batch_stride) < 0x1p31;
+  };
+  const Fusion& f = problem.fused();
+  return is_short(f.a_scales.values, f.a_scales, problem.m) && is_short(f.b_scales.values, f.b_scales, problem.n) &&
+         is_short(f.zeros, f.b_scales, problem.n);
 }
 
 kernels::Output output_of(const Problem& problem, const Lines& c, void* partials) {
-  using enum kernels::Rounding;
   const Lines d = lines_of_result(problem, problem.d);
-  const Type type = problem.d.type;
   return {.c = strided(c.operand),
           .d = strided(d.operand),
           .m = d.count,
@@ -88,9 +108,8 @@ kernels::Output output_of(const Problem& problem, const Lines& c, void* partials
           .alpha_imag = problem.alpha_imag,
           .beta_imag = problem.beta_imag,
           .partials = partials,
-          .rounding = type == Type::f16    ? to_f16
-                      : type == Type::bf16 ? to_bf16
-                                           : none};
+          .rounding = rounding_to(problem.d.type),
+          .fusion = fusion_arguments(problem)};
 }
 
 }  // namespace wavemm::gpu

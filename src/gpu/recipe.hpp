@@ -25,6 +25,7 @@ struct Product {
   Type a, b;
   int planes;  ///< Of bf16, in the place of each f32; or 1. They lie one after another along k.
   std::int64_t n, k;
+  bool is_elaborate;  ///< Whether scales along k or integer weights take registers in the loop.
 };
 
 /// A, B and C.
@@ -49,7 +50,13 @@ struct Recipe : Product {
 /// These rows of A, or columns of B, for kernels::Reader.
 kernels::Factor factor_of(const Problem& problem, const Operand& rows);
 
-/// The fields that say where results go, given where C is read from.
+/// Whether a plan takes a gated problem's halves one after the other; see halves_of().
+inline bool gates_apart(const Problem& problem, const Plan& plan) { return problem.fused().gated() && plan.gated == 0; }
+
+/// Whether an int holds the place of each scale and zero point.
+bool has_short_scales(const Problem& problem);
+
+/// The fields that say where results go, given where C is read from, less the groups.
 kernels::Output output_of(const Problem& problem, const Lines& c, void* partials);
 
 /// The Result of a kernel that tells f32, f16 and bf16 apart only when it runs.

@@ -86,9 +86,9 @@ KernelSpec small_kernel(const Target& target, const Problem& problem, const Plan
           .share_n = shape.share_n,
           .matrices = shape.matrices,
           .threads = shape.threads,
-          .small_shared_bytes = shape.shared_bytes(),
+          .planned_shared_bytes = shape.shared_bytes(),
           .blocks_per_unit = target.is_nvidia() ? small_blocks_per_unit(target, shape) : 1,
-          .fma = shape.fma};
+          .fma = shape.fma, .steps = steps_when_running(problem)};
 }
 
 SmallWalk small_walk(const Problem& problem, const SmallShape& shape, bool of_b) {
@@ -161,7 +161,8 @@ kernels::SmallImage small_image(const Problem& problem, const SmallShape& shape)
   const auto for_c_and_d = [&](auto holds) {
     return holds(d) && (!problem.reads_c() || holds(problem.c));
   };
-  const bool joins_rows = !aligned && problem.n == cols && for_c_and_d([&](const Operand& x) {
+  // Fused steps need each element's row.
+  const bool joins_rows = !aligned && !problem.fusion && problem.n == cols && for_c_and_d([&](const Operand& x) {
     return x.col_stride == 1 && (problem.m == 1 || x.row_stride == cols);
   });
   const bool joins_matrices = joins_rows && problem.m == rows && for_c_and_d([&](const Operand& x) {

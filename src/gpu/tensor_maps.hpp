@@ -9,7 +9,7 @@ namespace wavemm::gpu {
 
 /// The hopper kernel's operands. A, B and C are mappable, unless C has no data.
 struct HopperOperands {
-  Lines a, b, c, d;
+  Lines a, b, c, d, before;
 };
 
 /// Describes the operands to the copy engine: every argument but the schedule and the output.

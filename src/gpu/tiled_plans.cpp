@@ -86,6 +86,9 @@ std::string_view obstacle_to_wide_loads(const Facts& facts, const Problem& probl
                                         const Plan& plan) {
   if (problem.k == 0) return "k or alpha is 0";
   const Recipe recipe(facts.target, problem, plan);
+  if (problem.fused().grouping == WAVEMM_GROUPS_ALONG_K && (recipe.bytes() == 1 || recipe.a == Type::tf32)) {
+    return "groups along k cannot be loaded along k, as these types are";
+  }
   for (const auto& [i, tile] : {std::pair{0, plan.tile_m}, {1, plan.tile_n}}) {
     const Lines& lines = recipe.read[i];
     const std::int64_t in_tile =
@@ -101,6 +104,12 @@ bool power_of_two_in(int value, int least, int most) {
   return value >= least && value <= most && std::has_single_bit(static_cast<unsigned>(value));
 }
 
+/// Scales along k keep two sets of sums, and take whole steps.
+bool suits_fusion(const Target& target, const Problem& problem, const Plan& plan) {
+  return !problem.scales_blocks() ||
+         (plan.tile_k <= 128 && 4 * sum_registers(target, Product(target, problem, plan), plan) <= kMaxSumRegisters);
+}
+
 /// The largest tile comes first.
 std::vector<Plan> wide_plans(const Facts& facts, const Problem& problem, const Plan& way) {
   const Target& target = facts.target;
@@ -108,7 +117,7 @@ std::vector<Plan> wide_plans(const Facts& facts, const Problem& problem, const P
   std::vector<Plan> plans;
   for (const TiledShape& shape : shapes(target, Product(target, problem, way).bytes())) {
     const Plan plan = plan_of(shape, way, false);
-    if (obstacle_to_wide_loads(facts, problem, plan).empty()) plans.push_back(plan);
+    if (obstacle_to_wide_loads(facts, problem, plan).empty() && suits_fusion(target, problem, plan)) plans.push_back(plan);
   }
   return plans;
 }
@@ -130,7 +139,16 @@ std::vector<Plan> tiled_plans(const Facts& facts, const Problem& problem) {
     std::ranges::copy(wide_plans(facts, problem, kSplit), std::back_inserter(plans));
   }
   std::ranges::copy(gathering_plans(facts.target, problem, way), std::back_inserter(plans));
+  if (problem.fused().invariant) {
+    for (Plan& plan : plans) plan.tile_k = invariant_tile_k(facts, problem);
+  }
   return plans;
+}
+
+int invariant_tile_k(const Facts& facts, const Problem& problem) {
+  const Plan way = usual_way(facts, problem);
+  const int bytes = Product(facts.target, problem, way).bytes();
+  return facts.target.is_nvidia() || way.fma != 0 ? std::max(64 / bytes, 16) : 128 / bytes;
 }
 
 Plan tiled_plan_without_scratch(const Facts& facts, const Problem& problem) {
@@ -170,6 +188,8 @@ Plan checked_tiled_plan(const Facts& facts, const Problem& problem, const Plan& 
                   "this tile needs at least {} threads and at most {}, but the waves make {}",
                   fewest, most, threads_of(target, plan));
 
+  require_of_plan(suits_fusion(target, problem, plan),
+                  "with scales along k, tile_k must be at most 128, and a lane's sums at most 32");
   const bool copies_directly = target.is_nvidia() && plan.gather == 0 && plan.tile_k >= 16;
   const int most_stages = copies_directly ? kMaxStages : TiledShape::kMostStagesThroughRegisters;
   require_of_plan(plan.stages >= 1 && plan.stages <= most_stages, "stages must be 1 to {} here",
@@ -194,7 +214,7 @@ int tiled_blocks_per_unit(const Target& target, const Product& product, const Pl
   const int for_gathering = plan.gather * bytes_of(product.sum()) / 2 *
                             (plan.tile_m + plan.tile_n) * plan.tile_k / threads;
   const int registers =
-      std::clamp(2 * sum_registers(target, product, plan) + for_operands + for_gathering, 128, 256);
+      std::clamp(2 * sum_registers(target, product, plan) + for_operands + for_gathering + (product.is_elaborate ? 128 : 0), 128, 256);
   // A unit's registers are in four files, and a wave's lie in one.
   const int waves = 4 * (target.registers_per_unit / 4 / (registers * target.wave_size));
   return std::max(

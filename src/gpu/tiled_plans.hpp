@@ -22,4 +22,7 @@ Plan checked_tiled_plan(const Facts& facts, const Problem& problem, const Plan& 
 /// As many as shared memory and a guess at the registers allow.
 int tiled_blocks_per_unit(const Target& target, const Product& product, const Plan& plan);
 
+/// The one tile_k of a batch-invariant product, since it decides the order of a sum.
+int invariant_tile_k(const Facts& facts, const Problem& problem);
+
 }  // namespace wavemm::gpu

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "gpu/decode_plans.hpp"
 #include "gpu/small_plans.hpp"
 #include "gpu/tiled_plans.hpp"
 
@@ -14,6 +15,7 @@ constexpr std::int64_t kMaxCount = (std::int64_t{1} << 31) - (1 << 16);
 int blocks_per_unit(const Target& target, const Problem& problem, const Product& product,
                     const Plan& plan) {
   if (plan.is_small()) return small_blocks_per_unit(target, small_shape(target, problem, plan));
+  if (plan.kernel == Kernel::decode) return decode_blocks_per_unit(target, problem, plan);
   return plan.kernel == Kernel::tiled ? tiled_blocks_per_unit(target, product, plan) : 1;
 }
 

@@ -18,7 +18,7 @@ struct Strides {
 
 struct Arguments {
   std::int64_t m, n, k, part_k;
-  Strides a, b, c, d;
+  Strides a, b, c, d, bias;
   std::uint32_t tiles_m, tiles_n, band, parts;
   std::int32_t output, reads_c;
 };
@@ -35,6 +35,7 @@ Arguments arguments_of(const Problem& p, const Plan& plan) {
           p.b,
           p.c,
           p.d,
+ p.fused().bias,
           tiles_m,
           static_cast<std::uint32_t>(ceil_div(p.n, plan.tile_n)),
           std::min<std::uint32_t>(plan.band, tiles_m),
@@ -52,7 +53,8 @@ class Launch {
     add(arguments_of(p, plan));
     add(p.c.data);
     add(p.d.data);
-    for (const double scalar : {p.alpha, p.beta}) {
+    add(p.fused().bias.data);
+    for (const double scalar : {p.alpha, p.beta, p.fused().clamp_min, p.fused().clamp_max}) {
       p.a.type == Type::f64 ? add(scalar) : add(static_cast<float>(scalar));
     }
     (add(rest), ...);
@@ -98,10 +100,12 @@ void Context::multiply(const Problem& p, Plan plan, Handle queue) {
   const Kernels& kernels = kernels_for(p, plan);
   const Arguments sizes = arguments_of(p, plan);
   const Size tiles = Size{sizes.tiles_m} * sizes.tiles_n * p.batches;
+  Problem parts = p;
+  parts.fusion = nullptr;
+  const Kernels& of_parts = p.fusion && sizes.parts > 1 ? kernels_for(parts, plan) : kernels;
   const std::scoped_lock lock(mutex_);
   if (sizes.parts > 1) {
     const std::int64_t elements = p.m * p.n * p.batches;
-    Problem parts = p;
     parts.alpha = 1;
     parts.c = {};
     parts.d = {nullptr, wide_sum_of(p.a.type), p.n, 1, p.m * p.n};
@@ -109,7 +113,7 @@ void Context::multiply(const Problem& p, Plan plan, Handle queue) {
       Scratch scratch = take_scratch(elements * sizes.parts * bytes_of(parts.d.type), queue);
       parts.d.data = scratch.buffer.get();
       // Events, since the queue may be out of order.
-      const Owned summed = Launch(kernels.multiply, parts, plan, p.a.data, p.b.data)
+      const Owned summed = Launch(of_parts.multiply, parts, plan, p.a.data, p.b.data)
                                .queue_with_event(queue, tiles * sizes.parts, scratch.last_use);
       scratch.last_use =
           Launch(kernels.add_parts, p, plan, parts.d.data, static_cast<Count>(elements))

@@ -65,7 +65,11 @@ class OpenclDevice final : public Device {
   }
 
   void prepare(const Problem& problem, const Plan& plan) override {
-    if (!problem.d.buffer) return remote().prepare(problem, plan);
+    if (!problem.d.buffer) {
+      Problem plain = problem;
+      plain.fusion = nullptr;  // The host takes those steps.
+      return remote().prepare(plain, plan);
+    }
     kept(fact_of<Handle>(cl().about_buffer, problem.d.data, kBufferContext))
         ->prepare(problem, plan);
   }
@@ -138,8 +142,7 @@ class Devices {
   std::map<Handle, OpenclDevice> opened_;
 };
 
-void check_buffer(const Operand& x, const Part& size, Handle context, char name) {
-  if (x.data == nullptr) return;
+void check_buffer(const Operand& x, const Part& size, Handle context, const char* name) {
   if (fact_of<Handle>(cl().about_buffer, x.data, kBufferContext) != context) {
     fail(WAVEMM_INVALID_ARGUMENT, "{}'s buffer is of another context than the queue", name);
   }
@@ -171,10 +174,9 @@ Device& device_for(const Problem& p, void* queue, int index) {
   check_supported(device.facts(), p);
   if (p.d.buffer) {
     Handle context = context_of(queue);
-    check_buffer(p.a, {.batches = p.batches, .rows = p.m, .cols = p.k}, context, 'a');
-    check_buffer(p.b, {.batches = p.batches, .rows = p.k, .cols = p.n}, context, 'b');
-    check_buffer(p.c, {.batches = p.batches, .rows = p.m, .cols = p.n}, context, 'c');
-    check_buffer(p.d, {.batches = p.batches, .rows = p.m, .cols = p.n}, context, 'd');
+    for_each_operand(p, [&](const NamedOperand& x) {
+      check_buffer(x.operand, {.batches = p.batches, .rows = x.rows, .cols = x.cols}, context, x.name);
+    });
   }
   return device;
 }

@@ -9,7 +9,7 @@
 #include <ostream>
 #include <vector>
 
-#include "harness/matrix.hpp"
+#include "harness/fusion.hpp"
 
 namespace wavemm::conformance {
 
@@ -61,6 +61,8 @@ struct Case {
   std::optional<Type> b_input;       ///< If B's type is not `input`.
   double alpha_imag = 0, beta_imag = 0;
   wavemm_math math = WAVEMM_MATH_DEFAULT;
+  harness::Steps steps;  ///< With groups, the shape's batch counts them.
+  Layout extras;         ///< Of the matrices that the steps take.
 
   [[nodiscard]] Type b_type() const { return b_input.value_or(input); }
   [[nodiscard]] std::array<Layout*, 4> layouts() { return {&a, &b, &c, &d}; }

@@ -5,6 +5,16 @@
 #include "harness/simulated_device.hpp"
 
 namespace wavemm::conformance {
+namespace {
+
+using harness::Extra;
+
+/// An operand that groups divide is one matrix.
+std::int64_t batches_unless(const Case& spec, std::initializer_list<wavemm_grouping> dividing) {
+  return std::ranges::count(dividing, spec.steps.grouping) > 0 ? 1 : spec.shape.batches;
+}
+
+}  // namespace
 
 harness::Verdict judge(const harness::Reference& reference, const harness::Product& product,
                        bool exact, const DeviceInfo& device) {
@@ -24,13 +34,19 @@ wavemm_options options_for(const harness::Device& device, const harness::Stream&
 Trial::Trial(const harness::Device& device, harness::Stream& stream, const Case& spec)
     : spec_(spec),
       device_(device.info()),
-      a_(device, stream, spec.a, spec.input, spec.shape.m, spec.shape.k, spec.shape.batches),
-      b_(device, stream, spec.b, spec.b_type(), spec.shape.k, spec.shape.n, spec.shape.batches),
-      d_(device, stream, spec.d, spec.output, spec.shape.m, spec.shape.n, spec.shape.batches),
+      a_(device, stream, spec.a, spec.input, spec.shape.m, spec.shape.k, batches_unless(spec, {WAVEMM_GROUPS_ALONG_M, WAVEMM_GROUPS_ALONG_K})),
+      b_(device, stream, spec.b, spec.b_type(), spec.shape.k, spec.shape.n * (spec.steps.gated ? 2 : 1), batches_unless(spec, {WAVEMM_GROUPS_ALONG_K})),
+      d_(device, stream, spec.d, spec.output, spec.shape.m, spec.shape.n, batches_unless(spec, {WAVEMM_GROUPS_ALONG_M})),
+ fusion_(spec.steps, a_.on_host(), b_.on_host(), d_.on_host()),
       seed_(std::hash<std::string>{}(testing::PrintToString(spec)) + (spec.seed << 32)) {
   if (spec.beta != 0 || spec.beta_imag != 0 || !spec.c_is_d) {
     c_.emplace(device, stream, spec.c_is_d ? spec.d : spec.c, spec.output, spec.shape.m,
-               spec.shape.n, spec.shape.batches);
+               spec.shape.n, d_.on_host().batches);
+  }
+  for (int i = 0; i < harness::Fusion::kExtras; ++i) {
+    const harness::Matrix& x = fusion_.extras.at(i);
+    const Layout layout = static_cast<Extra>(i) == Extra::ends ? Layout{} : spec.extras;
+    if (x.rows != 0) extras_.at(i).emplace(device, stream, layout, x.type, x.rows, x.cols, x.batches);
   }
   problem = product(&Operand::on_device).api();
   if (spec.c_is_d) problem.c = problem.d;
@@ -46,6 +62,10 @@ harness::Product Trial::product(const harness::Matrix& (Operand::*where)() const
   made.math = spec_.math;
   made.alpha_imag = spec_.alpha_imag;
   made.beta_imag = spec_.beta_imag;
+  made.fusion = fusion_;
+  for (int i = 0; i < harness::Fusion::kExtras; ++i) {
+    if (const std::optional<Operand>& x = extras_.at(i)) made.fusion.extras.at(i) = (*x.*where)();
+  }
   return made;
 }
 
@@ -54,10 +74,14 @@ void Trial::load(const Values& values) {
   generate(host.a, values.distribution, ++seed_);
   generate(host.b, values.distribution, ++seed_);
   if (c_) generate(host.c, values.distribution, ++seed_);
+  host.fusion.generate(8 * seed_, spec_.steps.grouping == WAVEMM_GROUPS_ALONG_K ? spec_.shape.k : spec_.shape.m);
   if (values.edit) values.edit(host);
   a_.upload();
   b_.upload();
   if (c_) c_->upload();
+  for (std::optional<Operand>& x : extras_) {
+    if (x) x->upload();
+  }
   reference_.emplace(host, device_, spec_.reference_budget);
   exact_ = values.exact;
   accepted_.clear();
@@ -70,13 +94,32 @@ void Trial::reset() {
   } else {
     d_.fill_with_nan();
   }
+  if (auto& before = extra(Extra::before)) before->fill_with_nan();
+  if (auto& amax = extra(Extra::amax)) {
+    harness::fill(amax->on_host(), 0);
+    amax->upload();
+  }
 }
 
 void Trial::run(int times) const {
   for (int call = 0; call < times; ++call) check(matmul(problem, options));
 }
 
+testing::AssertionResult Trial::other_outputs_are_right() {
+  const std::array outputs{&extra(Extra::before), &extra(Extra::amax)};
+  for (std::optional<Operand>* output : outputs) {
+    if (*output) (*output)->download();
+  }
+  const harness::Verdict verdict = reference_->check_other_outputs(product(&Operand::on_host).fusion);
+  if (!verdict.ok()) return failure(verdict.message);
+  for (std::optional<Operand>* output : outputs) {
+    if (*output && !(*output)->only_elements_were_written()) return failure("a write around the second output or amax");
+  }
+  return testing::AssertionSuccess();
+}
+
 testing::AssertionResult Trial::is_right() {
+  if (const auto others = other_outputs_are_right(); !others) return others;
   d_.download();
   // Most plans and all repeats give bits that were judged before, and judging is the slow part.
   const std::size_t fingerprint = d_.fingerprint();

@@ -75,12 +75,16 @@ class Trial {
 
  private:
   [[nodiscard]] harness::Product product(const harness::Matrix& (Operand::*where)() const) const;
+  [[nodiscard]] std::optional<Operand>& extra(harness::Extra which) { return extras_.at(static_cast<int>(which)); }
+  [[nodiscard]] testing::AssertionResult other_outputs_are_right();
   [[nodiscard]] testing::AssertionResult failure(const std::string& what) const;
 
   Case spec_;
   const DeviceInfo& device_;
   Operand a_, b_, d_;
   std::optional<Operand> c_;  ///< If C is D, the values that reset() gives to D.
+  harness::Fusion fusion_;
+  std::array<std::optional<Operand>, harness::Fusion::kExtras> extras_;
   std::string plan_;
   std::optional<harness::Reference> reference_;
   bool exact_ = false;

@@ -49,6 +49,9 @@ template <class Check>
 void check_operands(const Driver& driver, const Problem& problem, const Memory& of_d,
                     const Check& check) {
   check(of_d, "d.data");
+  if (problem.fusion) {
+    return for_each_operand(problem, [&](const NamedOperand& x) { check(driver.locate(x.operand.data), x.name); });
+  }
   for (const auto& [data, name] : {std::pair{problem.a.data, "a.data"},
                                    {problem.b.data, "b.data"},
                                    {problem.c.data, "c.data"}}) {

@@ -55,14 +55,8 @@ class CardRemote final : public staging::Remote {
   }
 
   void multiply(const Problem& problem, const Plan* plan) override {
-    const Resources resources{.stream = held_.streams.back()};
-    try {
-      card_.run(problem, plan != nullptr ? *plan : default_plan(card_, problem, kAnyWorkspace),
-                resources);
-    } catch (const Error& error) {
-      if (error.status() != WAVEMM_OUT_OF_MEMORY) throw;
-      card_.run(problem, default_plan(card_, problem, 0), resources);
-    }
+    run_or_do_without(card_, problem, plan != nullptr ? *plan : default_plan(card_, problem, kAnyWorkspace),
+                      [&](const Plan& chosen) { card_.run(problem, chosen, {.stream = held_.streams.back()}); });
   }
   void await_product() override {
     driver_.check(driver_.await_stream(held_.streams.back()), "finish a product");

@@ -53,6 +53,12 @@ sim::Region region_of(const Operand& operand, std::int64_t rows, std::int64_t co
   return region;
 }
 
+/// The four matrices go by capitals.
+const char* shown(const char* name) {
+  constexpr std::array kCapitals{"A", "B", "C", "D"};
+  return name[1] == 0 ? kCapitals.at(name[0] - 'a') : name;
+}
+
 /// The simulator cannot name a kernel whose file is gone.
 std::string_view less_the_kernel(std::string_view message) {
   return message.starts_with("kernel ") ? message.substr(message.find(": ") + 2) : message;
@@ -77,10 +83,7 @@ void SimContext::declare_operands(const Problem& problem) {
       regions_.push_back(region_of(matrix, rows, cols, 1, writable, name));
     }
   };
-  declare(problem.a, problem.m, problem.k, false, "A");
-  declare(problem.b, problem.k, problem.n, false, "B");
-  declare(problem.d, problem.m, problem.n, true, "D");
-  declare(problem.c, problem.m, problem.n, false, "C");
+  for_each_operand(problem, [&](const NamedOperand& x) { declare(x.operand, x.rows, x.cols, x.written, shown(x.name)); });
 }
 
 void SimContext::declare_scratch(void* workspace, std::size_t bytes) {

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/problem.hpp"
+
+namespace wavemm::cpu {
+
+/// Writes a part of one matrix of integer weights to `memory`, as numbers of A's type, and returns
+/// that matrix. `integers` starts at the part.
+Operand dequantize(const Problem& problem, const Operand& integers, const Part& part, void* memory);
+
+}  // namespace wavemm::cpu

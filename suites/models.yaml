@@ -1,0 +1,34 @@
+# The products that language models run. As in gpu.yaml, they are column-major: A is the weights, and N
+# counts tokens. The part of a name before '/' is the family.
+- {name: epilogue/bias-gelu-3072x16384x768, transA: T, transB: N, M: 3072, N: 16384, K: 768, precision: bf16_r, bias_vector: 1, activation_type: gelu, rotating: 256}
+- {name: epilogue/bias-4096x4096x4096, transA: T, transB: N, M: 4096, N: 4096, K: 4096, precision: bf16_r, bias_vector: 1, rotating: 256}
+- {name: epilogue/bias-relu-4096x16x4096, transA: T, transB: N, M: 4096, N: 16, K: 4096, precision: bf16_r, bias_vector: 1, activation_type: relu, rotating: 256}
+- {name: gated/swiglu-14336x4096x4096, transA: T, transB: N, M: 14336, N: 4096, K: 4096, precision: bf16_r, gated: 1, activation_type: swish, rotating: 256}
+- {name: gated/swiglu-14336x16x4096, transA: T, transB: N, M: 14336, N: 16, K: 4096, precision: bf16_r, gated: 1, activation_type: swish, rotating: 256}
+- {name: scaled/rows-4096x4096x4096, transA: T, transB: N, M: 4096, N: 4096, K: 4096, a_type: f8_r, b_type: f8_r, d_type: bf16_r, scaleA: v, scaleB: v, rotating: 256}
+- {name: scaled/blocks-4096x4096x4096, transA: T, transB: N, M: 4096, N: 4096, K: 4096, a_type: f8_r, b_type: f8_r, d_type: bf16_r, scaleA: 128x128, scaleB: 1x128, rotating: 256}
+- {name: grouped/8-experts-14336x8192x4096, transA: T, transB: N, M: 14336, N: 8192, K: 4096, precision: bf16_r, groups: n, batch_count: 8, rotating: 256}
+- {name: grouped/128-experts-1536x8192x2048, transA: T, transB: N, M: 1536, N: 8192, K: 2048, precision: bf16_r, groups: n, batch_count: 128, rotating: 256}
+- {name: grouped/128-experts-1536x512x2048, transA: T, transB: N, M: 1536, N: 512, K: 2048, precision: bf16_r, groups: n, batch_count: 128, rotating: 256}
+- {name: grouped/8-gradients-4096x4096x8192, transA: N, transB: T, M: 4096, N: 4096, K: 8192, precision: bf16_r, groups: k, batch_count: 8, rotating: 256}
+- {name: weights/i4-28672x1x4096, transA: T, transB: N, M: 28672, N: 1, K: 4096, a_type: i4_r, b_type: bf16_r, d_type: bf16_r, scaleA: 1x128, rotating: 256}
+- {name: weights/i4-28672x16x4096, transA: T, transB: N, M: 28672, N: 16, K: 4096, a_type: i4_r, b_type: bf16_r, d_type: bf16_r, scaleA: 1x128, rotating: 256}
+- {name: weights/i4-28672x64x4096, transA: T, transB: N, M: 28672, N: 64, K: 4096, a_type: i4_r, b_type: bf16_r, d_type: bf16_r, scaleA: 1x128, rotating: 256}
+- {name: weights/i4-4096x16x4096, transA: T, transB: N, M: 4096, N: 16, K: 4096, a_type: i4_r, b_type: bf16_r, d_type: bf16_r, scaleA: 1x128, rotating: 256}
+- {name: weights/i8-28672x16x4096, transA: T, transB: N, M: 28672, N: 16, K: 4096, a_type: i8_r, b_type: bf16_r, d_type: bf16_r, scaleA: 1x128, rotating: 256}
+- {name: invariant/6144x1x4096, transA: T, transB: N, M: 6144, N: 1, K: 4096, precision: bf16_r, batch_invariant: 1, rotating: 256}
+- {name: invariant/4096x1x4096, transA: T, transB: N, M: 4096, N: 1, K: 4096, precision: bf16_r, batch_invariant: 1, rotating: 256}
+- {name: invariant/28672x1x4096, transA: T, transB: N, M: 28672, N: 1, K: 4096, precision: bf16_r, batch_invariant: 1, rotating: 256}
+- {name: invariant/4096x1x14336, transA: T, transB: N, M: 4096, N: 1, K: 14336, precision: bf16_r, batch_invariant: 1, rotating: 256}
+- {name: invariant/6144x16x4096, transA: T, transB: N, M: 6144, N: 16, K: 4096, precision: bf16_r, batch_invariant: 1, rotating: 256}
+- {name: invariant/4096x16x4096, transA: T, transB: N, M: 4096, N: 16, K: 4096, precision: bf16_r, batch_invariant: 1, rotating: 256}
+- {name: invariant/28672x16x4096, transA: T, transB: N, M: 28672, N: 16, K: 4096, precision: bf16_r, batch_invariant: 1, rotating: 256}
+- {name: invariant/4096x16x14336, transA: T, transB: N, M: 4096, N: 16, K: 14336, precision: bf16_r, batch_invariant: 1, rotating: 256}
+- {name: invariant/6144x128x4096, transA: T, transB: N, M: 6144, N: 128, K: 4096, precision: bf16_r, batch_invariant: 1, rotating: 256}
+- {name: invariant/4096x128x4096, transA: T, transB: N, M: 4096, N: 128, K: 4096, precision: bf16_r, batch_invariant: 1, rotating: 256}
+- {name: invariant/28672x128x4096, transA: T, transB: N, M: 28672, N: 128, K: 4096, precision: bf16_r, batch_invariant: 1, rotating: 256}
+- {name: invariant/4096x128x14336, transA: T, transB: N, M: 4096, N: 128, K: 14336, precision: bf16_r, batch_invariant: 1, rotating: 256}
+- {name: invariant/6144x4096x4096, transA: T, transB: N, M: 6144, N: 4096, K: 4096, precision: bf16_r, batch_invariant: 1, rotating: 256}
+- {name: invariant/4096x4096x4096, transA: T, transB: N, M: 4096, N: 4096, K: 4096, precision: bf16_r, batch_invariant: 1, rotating: 256}
+- {name: invariant/28672x4096x4096, transA: T, transB: N, M: 28672, N: 4096, K: 4096, precision: bf16_r, batch_invariant: 1, rotating: 256}
+- {name: invariant/4096x4096x14336, transA: T, transB: N, M: 4096, N: 4096, K: 14336, precision: bf16_r, batch_invariant: 1, rotating: 256}
