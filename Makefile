@@ -13,7 +13,7 @@ build = $(call configure,$(1)) && cmake --build --preset $(1) -j $(JOBS) $(2)
 ctest = $(FETCHED_NVRTC) $(FETCHED_HIPRTC) ctest --preset $(1) -j $(or $(2),$(JOBS))
 
 VARIANTS = test-asan test-tsan test-clang test-hip-programs test-arm
-.PHONY: all run test test-full test-slow test-peers test-card report $(VARIANTS) test-no-toolkit lint setup test-setup clean
+.PHONY: all run test test-full test-slow test-peers test-frameworks test-packages test-card report python tune package $(VARIANTS) test-no-toolkit lint setup test-setup clean
 .NOTPARALLEL:
 
 all: setup
@@ -26,7 +26,7 @@ test: test-setup
 	$(call build,release)
 	$(call ctest,release)
 
-test-full: test test-slow test-peers test-no-toolkit $(VARIANTS)
+test-full: test test-slow test-peers test-frameworks test-packages test-no-toolkit $(VARIANTS)
 
 # One at a time, for each may need most of the memory.
 test-slow: test-setup
@@ -43,6 +43,26 @@ test-peers: test-setup
 
 report: all
 	scripts/setup.sh report
+
+python: setup
+	scripts/setup.sh python
+	$(call build,release,--target wavemm_python)
+
+tune: all
+	scripts/setup.sh tune
+
+package: all
+	scripts/setup.sh packages
+	cpack --config build/CPackConfig.cmake
+
+# PyTorch and JAX on the CPU. Where python3 has its own and a GPU, `make test` runs these there.
+test-frameworks: python
+	scripts/setup.sh frameworks
+	PYTHONPATH=build/package WAVEMM_REQUIRE_FRAMEWORKS=1 build/frameworks/bin/pytest -q -p no:cacheprovider \
+	  tests/python/frameworks_test.py tests/python/torch_test.py
+
+test-packages: package
+	scripts/test-packages.sh
 
 $(VARIANTS): test-%: test-setup
 	$(if $(filter clang hip-programs arm,$*),scripts/setup.sh $*)
@@ -70,7 +90,7 @@ test-setup: setup
 	@scripts/setup.sh amd
 	@scripts/setup.sh blas
 	@scripts/setup.sh opencl
-	@scripts/setup.sh report
+	@for part in report python tune python-tests; do scripts/setup.sh $$part || exit; done
 
 clean:
 	rm -rf build

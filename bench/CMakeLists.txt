@@ -57,10 +57,3 @@ wavemm_optional_driver(clblast clblast_c.h SOURCES drivers/clblast.cpp DEFINITIO
 # oneDNN has had this header since 3.6.
 wavemm_optional_driver(onednn oneapi/dnnl/dnnl_version_hash.h SOURCES drivers/onednn.cpp
   PREFIXES ${PROJECT_SOURCE_DIR}/build/onednn $ENV{DNNLROOT})
-
-file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/wavemm-report CONTENT [[#!/bin/sh
-PYTHONPATH="@PROJECT_SOURCE_DIR@/python:${PYTHONPATH:+$PYTHONPATH:}@PROJECT_SOURCE_DIR@/build/python" \
-  exec python3 -m wavemm.report "$@"
-]] @ONLY)
-file(COPY ${CMAKE_CURRENT_BINARY_DIR}/wavemm-report DESTINATION ${PROJECT_BINARY_DIR}
-  FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

@@ -25,7 +25,8 @@ inline harness::Product as_called(const Case& test, const Addresses& at) {
   harness::Product product = placed(test.product, at);
   if (!test.fusion.steps.any()) return product;
   std::swap(product.a, product.b);
-  for (harness::Matrix* matrix : {&product.a, &product.b, &product.c, &product.d}) *matrix = matrix->transposed();
+  for (harness::Matrix* matrix : {&product.a, &product.b, &product.c, &product.d})
+    *matrix = matrix->transposed();
   product.fusion = test.fusion.placed_at(at.extras);
   return product;
 }

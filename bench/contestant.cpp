@@ -27,7 +27,8 @@ std::vector<Solution> Contestant::solutions(int most) const {
   if (overwrites_c() && !request.test->c_is_like_d()) {
     fail(WAVEMM_UNSUPPORTED, "{} writes D over C, so they need one type and layout", result.driver);
   }
-  if (const KeysAndValues fused = keys_of(request.test->fusion.steps); !fused.empty() && !driver->fuses()) {
+  if (const KeysAndValues fused = keys_of(request.test->fusion.steps);
+      !fused.empty() && !driver->fuses()) {
     fail(WAVEMM_UNSUPPORTED, "the {} driver takes no {}", result.driver, fused[0].first);
   }
   Request wider = request;

@@ -13,7 +13,8 @@ std::int64_t padded(std::size_t bytes) {
   return round_up(static_cast<std::int64_t>(bytes), harness::kBufferAlignment);
 }
 
-/// Where things lie within one copy: A, B, a fusion's extras, C and D, and then any arrays of their addresses.
+/// Where things lie within one copy: A, B, a fusion's extras, C and D, and then any arrays of their
+/// addresses.
 struct Offsets {
   explicit Offsets(const Case& test)
       : b(padded(test.product.a.span_bytes())),
@@ -33,8 +34,9 @@ struct Offsets {
 
   [[nodiscard]] Addresses for_drivers(std::byte* base) const {
     const auto array = [&](int index) { return base + arrays + index * array_bytes; };
-    Addresses at =
-        array_bytes == 0 ? matrices(base) : Addresses{array(0), array(1), array(2), array(3), base + extras};
+    Addresses at = array_bytes == 0
+                       ? matrices(base)
+                       : Addresses{array(0), array(1), array(2), array(3), base + extras};
     if (in_place || c == d) at.c = at.d;
     return at;
   }
@@ -91,7 +93,8 @@ void Operands::load(const Case& test) {
   test.initialization.b.apply(as_written.b, 2);
   if (as_written.reads_c()) test.initialization.c.apply(as_written.c, 3);
   on_host_ = as_called(test, on_host);
-  on_host_.fusion.generate(4, test.fusion.steps.grouping == WAVEMM_GROUPS_ALONG_K ? on_host_.a.cols : on_host_.a.rows);
+  on_host_.fusion.generate(
+      4, test.fusion.steps.grouping == WAVEMM_GROUPS_ALONG_K ? on_host_.a.cols : on_host_.a.rows);
 
   std::byte* base = device_memory_.data();
   stream_->upload(base, host_memory_.data(), offsets.d);
@@ -134,7 +137,8 @@ void Operands::fetch_output_of(const harness::Graph& graph, bool from_c) {
     }
   };
   for_other_outputs([&](harness::Extra extra, void* data, std::size_t bytes) {
-    stream_->fill(data, extra == harness::Extra::amax ? 0 : unwritten_byte(harness::Type::f32), bytes);
+    stream_->fill(data, extra == harness::Extra::amax ? 0 : unwritten_byte(harness::Type::f32),
+                  bytes);
   });
   graph(*stream_);
   for_other_outputs([&](harness::Extra extra, void* data, std::size_t bytes) {

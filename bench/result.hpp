@@ -34,7 +34,7 @@ struct Result {
   std::optional<double> error;           ///< See harness::Verdict.
   std::optional<double> relative_error;  ///< See harness::Reference.
   std::optional<double> first_call_seconds, host_seconds;
-  bool saved = false;  ///< To the tuning file.
+  bool saved = false;               ///< To the tuning file.
   std::vector<KernelInfo> kernels;  ///< Only from --compile-only.
 };
 

@@ -16,12 +16,18 @@ constexpr double kSteepest = 1.13;
 double activated(const Steps& steps, double x) {
   if (std::isnan(x)) return x;
   switch (steps.activation) {
-    case WAVEMM_RELU: return std::max(x, 0.0);
-    case WAVEMM_GELU: return x / 2 * std::erfc(-x / std::numbers::sqrt2);
-    case WAVEMM_GELU_TANH: return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
-    case WAVEMM_SILU: return x / (1 + std::exp(-x));
-    case WAVEMM_CLAMP: return std::clamp(x, steps.clamp_min, steps.clamp_max);
-    default: return x;
+    case WAVEMM_RELU:
+      return std::max(x, 0.0);
+    case WAVEMM_GELU:
+      return x / 2 * std::erfc(-x / std::numbers::sqrt2);
+    case WAVEMM_GELU_TANH:
+      return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
+    case WAVEMM_SILU:
+      return x / (1 + std::exp(-x));
+    case WAVEMM_CLAMP:
+      return std::clamp(x, steps.clamp_min, steps.clamp_max);
+    default:
+      return x;
   }
 }
 
@@ -53,8 +59,8 @@ class Evaluator {
     if (!p_.reads_a_and_b()) return {};
     const Matrix operand = of_b ? p_.b.transposed() : p_.a;
     std::vector<double> values(extent_.end_k - extent_.first_k);
-    load(operand.type, operand.origin(batch_), operand.col_stride, std::ssize(values), values.data(),
-         operand.offset(index, extent_.first_k, batch_));
+    load(operand.type, operand.origin(batch_), operand.col_stride, std::ssize(values),
+         values.data(), operand.offset(index, extent_.first_k, batch_));
     const std::optional<ScaleBlock>& block = of_b ? f_.steps.b_scales : f_.steps.a_scales;
     if (!block) return values;
     const Matrix scales = of_b ? f_[Extra::b_scales].transposed() : f_[Extra::a_scales];
@@ -62,7 +68,8 @@ class Evaluator {
     double scale = 0, zero = 0;
     for (Index i = 0; i < std::ssize(values); ++i) {
       if (i == 0 || (block->k != 0 && i % block->k == 0)) {
-        const Index row = block->lines == 0 ? 0 : index / block->lines, col = block->k == 0 ? 0 : i / block->k;
+        const Index row = block->lines == 0 ? 0 : index / block->lines,
+                    col = block->k == 0 ? 0 : i / block->k;
         scale = scales.get(row, col, batch_);
         zero = of_b && f_.has(Extra::zeros) ? f_[Extra::zeros].get(col, row, batch_) : 0;
       }
@@ -71,12 +78,14 @@ class Evaluator {
     return values;
   }
 
-  [[nodiscard]] Expected z(const std::vector<double>& a, const std::vector<double>& b, Index row, Index col) const {
+  [[nodiscard]] Expected z(const std::vector<double>& a, const std::vector<double>& b, Index row,
+                           Index col) const {
     Sums sums;
     for (std::size_t i = 0; i < a.size(); ++i) sums += {a[i] * b[i], a[i] * b[i] * a[i] * b[i]};
     const double c = p_.reads_c() ? p_.beta * p_.c.get(row, col, batch_) : 0;
     const Matrix& biases = f_[Extra::bias];
-    const double bias = f_.has(Extra::bias) ? biases.get(row % biases.rows, col % biases.cols, batch_) : 0;
+    const double bias =
+        f_.has(Extra::bias) ? biases.get(row % biases.rows, col % biases.cols, batch_) : 0;
     const double size = std::abs(p_.alpha) * of_sums_.scale_of(sums.products, sums.squares);
     return {p_.alpha * sums.products + c + bias, of_sums_.of(size, std::abs(c) + std::abs(bias))};
   }
@@ -116,7 +125,8 @@ FusedValues::FusedValues(const Product& product, const Summation& summation, con
     std::vector<std::pair<Index, std::vector<double>>> rows;
     for (Index i = 0; i < std::ssize(sample.rows); ++i) {
       const Index row = sample.rows[i];
-      if (row >= extent.first_row && row < extent.end_row) rows.emplace_back(i, evaluator.line(false, row));
+      if (row >= extent.first_row && row < extent.end_row)
+        rows.emplace_back(i, evaluator.line(false, row));
     }
     parallel_for(rows.empty() ? 0 : std::ssize(sample.cols), 8, [&](Index j, Index end) {
       for (; j < end; ++j) {
@@ -126,12 +136,15 @@ FusedValues::FusedValues(const Product& product, const Summation& summation, con
         for (const auto& [i, a] : rows) {
           const Index at = sample.index(i, j, in_sample);
           const Expected z = evaluator.z(a, b, sample.rows[i], col);
-          Expected y{activated(steps, z.value), steps.activation == WAVEMM_NO_ACTIVATION ? z.tolerance : kSteepest * z.tolerance};
+          Expected y{activated(steps, z.value), steps.activation == WAVEMM_NO_ACTIVATION
+                                                    ? z.tolerance
+                                                    : kSteepest * z.tolerance};
           before[at] = stored_as(before_type, z);
           if (steps.gated) {
             const Expected right = evaluator.z(a, right_b, sample.rows[i], right_col);
             right_before[at] = stored_as(before_type, right);
-            y = {y.value * right.value, y.tolerance * (std::abs(right.value) + right.tolerance) + std::abs(y.value) * right.tolerance};
+            y = {y.value * right.value, y.tolerance * (std::abs(right.value) + right.tolerance) +
+                                            std::abs(y.value) * right.tolerance};
           }
           unscaled[at] = {std::abs(y.value), y.tolerance};
           d[at] = stored_as(product.d.type, {scale * y.value, scale * y.tolerance});
@@ -146,7 +159,8 @@ FusedValues::FusedValues(const Product& product, const Summation& summation, con
     evaluate(batch, along_m ? 0 : i, extents[batch]);
   }
   for (const auto [size, tolerance] : unscaled) {
-    amax = {std::isnan(size) ? size : std::max(amax.value, size), std::max(amax.tolerance, tolerance)};
+    amax = {std::isnan(size) ? size : std::max(amax.value, size),
+            std::max(amax.tolerance, tolerance)};
   }
 }
 

@@ -40,7 +40,9 @@ struct Fusion {
   /// cuBLASLt takes them.
   Fusion(const Steps& its_steps, const Matrix& a, const Matrix& b, const Matrix& d);
 
-  [[nodiscard]] const Matrix& operator[](Extra extra) const { return extras.at(static_cast<int>(extra)); }
+  [[nodiscard]] const Matrix& operator[](Extra extra) const {
+    return extras.at(static_cast<int>(extra));
+  }
   [[nodiscard]] bool has(Extra extra) const { return (*this)[extra].rows != 0; }
 
   /// All of them one after another, on boundaries of 256 bytes.

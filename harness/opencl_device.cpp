@@ -130,7 +130,8 @@ wavemm_opencl_buffer opencl_place_of(const void* address) {
 
 WithBuffers::WithBuffers(const wavemm_problem& problem) : problem_(problem) {
   wavemm_opencl_buffer* place = places_.data();
-  for (wavemm_matrix* matrix : {&problem_.a, &problem_.b, &problem_.c, &problem_.d, &problem_.epilogue.bias}) {
+  for (wavemm_matrix* matrix :
+       {&problem_.a, &problem_.b, &problem_.c, &problem_.d, &problem_.epilogue.bias}) {
     *place = opencl_place_of(matrix->data);
     if (place->buffer == nullptr) continue;
     matrix->data = place++;

@@ -23,16 +23,16 @@ struct Product {
 
   [[nodiscard]] wavemm_problem api() const {
     wavemm_problem problem{.size = sizeof(wavemm_problem),
-            .a = a.api(),
-            .b = b.api(),
-            .c = c.api(),
-            .d = d.api(),
-            .alpha = alpha,
-            .beta = beta,
-            .sum_type = narrow_sums() ? facts(compute).api_type : 0,
-            .math = compute == Type::tf32 ? WAVEMM_MATH_TF32 : math,
-            .alpha_imag = alpha_imag,
-            .beta_imag = beta_imag};
+                           .a = a.api(),
+                           .b = b.api(),
+                           .c = c.api(),
+                           .d = d.api(),
+                           .alpha = alpha,
+                           .beta = beta,
+                           .sum_type = narrow_sums() ? facts(compute).api_type : 0,
+                           .math = compute == Type::tf32 ? WAVEMM_MATH_TF32 : math,
+                           .alpha_imag = alpha_imag,
+                           .beta_imag = beta_imag};
     if (fusion.steps.any()) fusion.describe_in(problem);
     return problem;
   }

@@ -188,7 +188,8 @@ Verdict Reference::check_other_outputs(const Fusion& fusion) const {
   const auto [value, tolerance] = fused_->amax;
   // A sample has most likely missed the largest, though not by much.
   const bool is_plausible = !whole_ && found >= value && found <= 8 * value;
-  return {is_plausible ? 0 : error_of(found, value, tolerance, Type::f32), fmt::format("amax is {}, not {} +- {:.3g}", found, value, tolerance)};
+  return {is_plausible ? 0 : error_of(found, value, tolerance, Type::f32),
+          fmt::format("amax is {}, not {} +- {:.3g}", found, value, tolerance)};
 }
 
 double Reference::relative_error(const Matrix& d) const {

@@ -54,15 +54,17 @@ WAVEMM_HOST_DEVICE float times_sigmoid(float x, float power) {
 WAVEMM_HOST_DEVICE float gelu(float x) {
   using wave::detail::bit_cast;
   const float size = smaller(bit_cast<float>(bit_cast<u32>(x) & 0x7fffffff), 16.F);
-  const float tail = two_to_the(polynomial(size, -0.99999964F, -1.1511253F, -0.45903626F,
-                                           -0.053024601F, 0.0078162393F, -0.00068667793F, 2.3709690e-05F));
+  const float tail =
+      two_to_the(polynomial(size, -0.99999964F, -1.1511253F, -0.45903626F, -0.053024601F,
+                            0.0078162393F, -0.00068667793F, 2.3709690e-05F));
   return (x < 0 ? 0 : x) - size * tail;
 }
 
 /// Calls `apply` with the activation's function, unless there is none. Each passes a NaN on. f64
 /// has only ReLU and clamp.
 template <class Value, class Apply>
-WAVEMM_HOST_DEVICE void with_activation(Activation activation, Value least, Value most, Apply apply) {
+WAVEMM_HOST_DEVICE void with_activation(Activation activation, Value least, Value most,
+                                        Apply apply) {
   if (activation == Activation::relu) return apply([](Value x) { return x < 0 ? Value{0} : x; });
   if (activation == Activation::clamp) {
     return apply([=](Value x) { return smaller(x < least ? least : x, most); });

@@ -29,7 +29,7 @@ struct Output {
   i64 m, n;
   double alpha, beta;
   double alpha_imag, beta_imag;
-  void* partials;  ///< Row-major tiles of sums; see Schedule::partial_tile().
+  void* partials;     ///< Row-major tiles of sums; see Schedule::partial_tile().
   Rounding rounding;  ///< To the type of C and D.
   Fusion fusion;
   Groups groups;

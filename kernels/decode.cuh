@@ -49,7 +49,8 @@ class Decode {
 
     Sums sums[kDown][kAcross];
     WAVEMM_UNROLL
-    for (int i = 0; i < kDown * kAcross; ++i) wave::fill_fragment(sums[i / kAcross][i % kAcross], 0);
+    for (int i = 0; i < kDown * kAcross; ++i)
+      wave::fill_fragment(sums[i / kAcross][i % kAcross], 0);
     activations.start(0);
     typename Weights::Step next = weights.load(0);
     WAVEMM_UNROLL_BY(1)
@@ -68,8 +69,9 @@ class Decode {
     store(args.output, tile, sums);
   }
 
-  WAVEMM_DEVICE static void multiply(const typename Weights::Step& weights, const Activations& activations,
-                                     u32 step, Sums (&sums)[kDown][kAcross]) {
+  WAVEMM_DEVICE static void multiply(const typename Weights::Step& weights,
+                                     const Activations& activations, u32 step,
+                                     Sums (&sums)[kDown][kAcross]) {
     WAVEMM_UNROLL
     for (int part = 0; part < B::kParts; ++part) {
       typename B::FragmentOfWeights numbers[kDown];
@@ -85,8 +87,10 @@ class Decode {
   }
 
   /// Each part of k leaves an image of the tile in shared memory, and those are added in order.
-  WAVEMM_DEVICE static void store(const Output& output, const GroupJob& tile, const Sums (&sums)[kDown][kAcross]) {
-    constexpr int kPitch = B::kTileN + DecodeShape::kImagePadding, kWidth = 4, kRuns = B::kTileN / kWidth;
+  WAVEMM_DEVICE static void store(const Output& output, const GroupJob& tile,
+                                  const Sums (&sums)[kDown][kAcross]) {
+    constexpr int kPitch = B::kTileN + DecodeShape::kImagePadding, kWidth = 4,
+                  kRuns = B::kTileN / kWidth;
     auto* images = static_cast<f32*>(wave::dynamic_shared_memory());
     const int rows = static_cast<int>(smaller<u32>(B::kTileM, tile.end_row - tile.row));
     f32* own = images + B::wave_k() * B::kTileM * kPitch + B::wave_n() * Config::kShareN;
@@ -110,8 +114,9 @@ class Decode {
         for (int j = 0; j < kWidth; ++j) total.elements[j] += more.elements[j];
       }
       with_epilogue<Config, f32>(output, [&](const auto& epilogue) {
-        epilogue.template finish<1>({tile.group, tile.row + row, i64{tile.across} * B::kTileN + col},
-                                    tile.end_row, 0, [&](int) { return total; });
+        epilogue.template finish<1>(
+            {tile.group, tile.row + row, i64{tile.across} * B::kTileN + col}, tile.end_row, 0,
+            [&](int) { return total; });
       });
     }
   }

@@ -46,7 +46,8 @@ class Epilogue {
     constexpr int kCount = sizeof(sums(0)) / sizeof(Sum);
     const Strided& d = output_.d;
     Element* target = address(d, batch, row, col);
-    if (kRuns > 1 && !kFused && !reads_c() && col + kCount <= output_.n && goes_whole<kCount>(d, target) &&
+    if (kRuns > 1 && !kFused && !reads_c() && col + kCount <= output_.n &&
+        goes_whole<kCount>(d, target) &&
         d.row_stride * sizeof(Element) % Run<Element, kCount>::kPieceBytes == 0) {
       // The common case, with no decision left for each run.
       Run<Element, kCount> runs[kRuns];
@@ -68,7 +69,8 @@ class Epilogue {
   /// The same for one run, which starts at `first_of(C or D)`, where D has `room` elements left.
   /// Only fused steps need its place.
   template <int kCount, class FirstOf>
-  WAVEMM_DEVICE void finish_run(FirstOf first_of, Place place, i64 room, const Run<Sum, kCount>& sums) const {
+  WAVEMM_DEVICE void finish_run(FirstOf first_of, Place place, i64 room,
+                                const Run<Sum, kCount>& sums) const {
     const int inside = static_cast<int>(smaller<i64>(room, kCount));
     Run<Value, kCount> values = scaled(sums);
     const auto add_c = [&] {

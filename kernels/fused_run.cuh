@@ -24,10 +24,13 @@ WAVEMM_DEVICE void raise_to(u32* largest, u32 value) {
 #ifdef __CUDA_ARCH__
   asm volatile(
       "{ .reg .pred p; .reg .u32 old; ld.relaxed.gpu.u32 old, [%0]; setp.gt.u32 p, %1, old;"
-      "@p red.relaxed.gpu.max.u32 [%0], %1; }" ::"l"(largest), "r"(value) : "memory");
+      "@p red.relaxed.gpu.max.u32 [%0], %1; }" ::"l"(largest),
+      "r"(value)
+      : "memory");
 #else
   u32 old = __atomic_load_n(largest, __ATOMIC_RELAXED);
-  while (value > old && !__atomic_compare_exchange_n(largest, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  while (value > old && !__atomic_compare_exchange_n(largest, &old, value, true, __ATOMIC_RELAXED,
+                                                     __ATOMIC_RELAXED)) {
   }
 #endif
 }
@@ -58,10 +61,18 @@ struct FusedRun {
 
   [[nodiscard]] WAVEMM_DEVICE i64 col(int i) const { return at.col + smaller(i, inside - 1); }
   [[nodiscard]] WAVEMM_DEVICE bool is_inside(int i) const { return i < inside; }
-  [[nodiscard]] WAVEMM_DEVICE f32 row_scale(int /*i*/) const { return fusion.a_scales.scale(at.batch, at.row, 0); }
-  [[nodiscard]] WAVEMM_DEVICE f32 col_scale(int i) const { return fusion.b_scales.scale(at.batch, col(i), 0); }
-  [[nodiscard]] WAVEMM_DEVICE Value bias(int i) const { return load_bias<Value>(fusion, at.batch, at.row, col(i)); }
-  [[nodiscard]] WAVEMM_DEVICE f32 gate(int i) const { return load_gate(fusion, at.batch, at.row, col(i)); }
+  [[nodiscard]] WAVEMM_DEVICE f32 row_scale(int /*i*/) const {
+    return fusion.a_scales.scale(at.batch, at.row, 0);
+  }
+  [[nodiscard]] WAVEMM_DEVICE f32 col_scale(int i) const {
+    return fusion.b_scales.scale(at.batch, col(i), 0);
+  }
+  [[nodiscard]] WAVEMM_DEVICE Value bias(int i) const {
+    return load_bias<Value>(fusion, at.batch, at.row, col(i));
+  }
+  [[nodiscard]] WAVEMM_DEVICE f32 gate(int i) const {
+    return load_gate(fusion, at.batch, at.row, col(i));
+  }
   WAVEMM_DEVICE void raise_amax(u32 bits) const { raise_to(fusion.amax, bits); }
 
   WAVEMM_DEVICE void store_before() const {

@@ -48,7 +48,8 @@ struct Blocks {
   }
   /// Of f32 scales, which may be absent.
   [[nodiscard]] WAVEMM_HOST_DEVICE float scale(i64 batch, i64 line, i64 k) const {
-    return values.data == nullptr ? 1 : static_cast<const float*>(values.data)[index(batch, line, k)];
+    return values.data == nullptr ? 1
+                                  : static_cast<const float*>(values.data)[index(batch, line, k)];
   }
 };
 
@@ -79,11 +80,13 @@ WAVEMM_HOST_DEVICE void take_steps(Steps steps, const Fusion& fusion, Elements& 
   if (steps.has(Steps::kRowScales)) z.each([&](int i, Value x) { return x * z.row_scale(i); });
   if (steps.has(Steps::kColScales)) z.each([&](int i, Value x) { return x * z.col_scale(i); });
   z.add_c();
-  if (steps.has(Steps::kRowBias | Steps::kColBias)) z.each([&](int i, Value x) { return x + z.bias(i); });
+  if (steps.has(Steps::kRowBias | Steps::kColBias))
+    z.each([&](int i, Value x) { return x + z.bias(i); });
   if (steps.has(Steps::kBefore)) z.store_before();
   with_activation(steps.activation(), static_cast<Value>(fusion.clamp_min),
-                  static_cast<Value>(fusion.clamp_max),
-                  [&](auto function) { z.each_output([&](int /*i*/, Value x) { return function(x); }); });
+                  static_cast<Value>(fusion.clamp_max), [&](auto function) {
+                    z.each_output([&](int /*i*/, Value x) { return function(x); });
+                  });
   if constexpr (sizeof(Value) == 4) {
     if (steps.has(Steps::kGates)) z.each_output([&](int i, Value x) { return x * z.gate(i); });
     if (steps.has(Steps::kAmax)) {
@@ -95,7 +98,8 @@ WAVEMM_HOST_DEVICE void take_steps(Steps steps, const Fusion& fusion, Elements& 
       });
       z.raise_amax(most);
     }
-    if (steps.has(Steps::kScale)) z.each_output([scale = *fusion.scale](int /*i*/, Value x) { return x * scale; });
+    if (steps.has(Steps::kScale))
+      z.each_output([scale = *fusion.scale](int /*i*/, Value x) { return x * scale; });
   }
 }
 

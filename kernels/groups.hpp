@@ -39,7 +39,9 @@ class GroupWalk {
       first_job_ += down_ * groups_.patches_n;
       begin_ = end_;
       const int given = groups_.ends[passed_++];
-      end_ = given < static_cast<int>(begin_) ? begin_ : smaller<u32>(given, kAlongM ? groups_.m : groups_.k);
+      end_ = given < static_cast<int>(begin_)
+                 ? begin_
+                 : smaller<u32>(given, kAlongM ? groups_.m : groups_.k);
       const u32 rows = kAlongM ? end_ - begin_ : groups_.m;
       down_ = groups_.patch_rows.divide(rows + groups_.patch_rows.value - 1).quotient;
     }

@@ -88,7 +88,8 @@ struct ThinComplexOnUnit : Of<c64> {
 };
 
 struct GatedGroups : Of<bf16> {
-  static constexpr u32 kSteps = Steps::kColBias | Steps::kGates | Steps::kGatesInTile | Steps::kAmax;
+  static constexpr u32 kSteps =
+      Steps::kColBias | Steps::kGates | Steps::kGatesInTile | Steps::kAmax;
   static constexpr Grouping kGrouping = Grouping::along_m;
 };
 

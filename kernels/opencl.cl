@@ -52,7 +52,9 @@ typedef struct {
 } Arguments;
 
 /// What only the epilogue needs.
-#define ENDING_PARAMETERS global const void *c, global void *d, global const void *bias, Sum alpha, Sum beta, Sum least, Sum most
+#define ENDING_PARAMETERS                                                                        \
+  global const void *c, global void *d, global const void *bias, Sum alpha, Sum beta, Sum least, \
+      Sum most
 #define ENDING c, d, bias, alpha, beta, least, most
 
 // Of a Sum or a Vector. Each passes a NaN on.
@@ -81,8 +83,7 @@ INLINE Sum element_of(global const void* data, long index, int type) {
 }
 
 /// D = activation(alpha * sum + beta * C + bias) for one element, rounded once.
-INLINE void finish(Arguments p, ENDING_PARAMETERS,
-                   long batch, long row, long col, Sum sum) {
+INLINE void finish(Arguments p, ENDING_PARAMETERS, long batch, long row, long col, Sum sum) {
   Sum value = alpha * sum;
   if (p.reads_c) value += beta * element_of(c, index_of(p.c, batch, row, col), p.output);
   if (BIAS != 0) value += element_of(bias, index_of(p.bias, batch, row, col), BIAS);
@@ -173,8 +174,8 @@ INLINE void multiply_step(Vector* sums, local const Sum* a, local const Sum* b) 
   }
 }
 
-INLINE void write_share(Arguments p, ENDING_PARAMETERS,
-                        long batch, long row, long col, const Vector* sums) {
+INLINE void write_share(Arguments p, ENDING_PARAMETERS, long batch, long row, long col,
+                        const Vector* sums) {
   const bool is_plain = p.output <= F64 && p.d.col == 1 && (!p.reads_c || p.c.col == 1);
   Sum rest[SHARE_M * SHARE_N];
   if (is_plain && col + col_of(VECTORS - 1) + WIDTH <= p.n) {
@@ -188,7 +189,8 @@ INLINE void write_share(Arguments p, ENDING_PARAMETERS,
 #if BIAS != 0
         Sum biases[WIDTH];
         UNROLL for (int lane = 0; lane < WIDTH; ++lane) {
-          biases[lane] = element_of(bias, index_of(p.bias, batch, row + row_of(i), col + col_of(j) + lane), BIAS);
+          biases[lane] = element_of(
+              bias, index_of(p.bias, batch, row + row_of(i), col + col_of(j) + lane), BIAS);
         }
         value += load_vector(0, biases);
 #endif
@@ -209,9 +211,10 @@ INLINE void write_share(Arguments p, ENDING_PARAMETERS,
 }
 
 /// With several parts of k, each part's sums are a matrix of D.
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(
-    Arguments p, ENDING_PARAMETERS, global const Input* a,
-    global const Input* b) {
+kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(Arguments p,
+                                                                        ENDING_PARAMETERS,
+                                                                        global const Input* a,
+                                                                        global const Input* b) {
   local Sum a_stages[STAGES][TILE_K * PITCH(TILE_M)] __attribute__((aligned(64)));
   local Sum b_stages[STAGES][TILE_K * PITCH(TILE_N)] __attribute__((aligned(64)));
 
@@ -277,9 +280,10 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(
 }
 
 /// Adds the parts of a split k, in order. An item has one element of D.
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void add_parts(
-    Arguments p, ENDING_PARAMETERS, global const Sum* parts,
-    uint elements) {
+kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void add_parts(Arguments p,
+                                                                         ENDING_PARAMETERS,
+                                                                         global const Sum* parts,
+                                                                         uint elements) {
   const uint element = get_global_id(0), n = p.n, in_matrix = p.m * p.n;
   if (element >= elements) return;
   const uint batch = element / in_matrix, at = element % in_matrix;

@@ -26,7 +26,9 @@ class Reader {
       : factor_(factor),
         base_(static_cast<const storage_t<Part>*>(factor.base(batch))),
         start_(factor.start(batch) + to_line(first_line) + to_k(first_k)),
- batch_(batch), first_line_(first_line), first_k_(first_k) {}
+        batch_(batch),
+        first_line_(first_line),
+        first_k_(first_k) {}
 
   [[nodiscard]] WAVEMM_DEVICE Value at(i64 line, i64 k) const {
     if constexpr (kBlocks) {
@@ -34,7 +36,8 @@ class Reader {
       const Value part = base_[start_ + to_line(line) + to_k(k ^ (line & 1))];
       return (factor_.negated >> in_block & 1) != 0 ? -part : part;
     } else if constexpr (kWeights) {
-      return weight(wave::detail::get<Part>(base_, start_ + to_line(line) + to_k(k)), first_line_ + line, first_k_ + k);
+      return weight(wave::detail::get<Part>(base_, start_ + to_line(line) + to_k(k)),
+                    first_line_ + line, first_k_ + k);
     } else {
       return wave::detail::get<Part>(base_, start_ + to_line(line) + to_k(k));
     }
@@ -54,7 +57,8 @@ class Reader {
     if (const auto* given = static_cast<const storage_t<Part>*>(zeros.values.data)) {
       integer -= wave::detail::get<Part>(given, zeros.skipped + zeros.index(batch_, line, k));
     }
-    const Value scale = static_cast<const Value*>(scales.values.data)[scales.index(batch_, line, k)];
+    const Value scale =
+        static_cast<const Value*>(scales.values.data)[scales.index(batch_, line, k)];
     return convert<Value>(static_cast<f32>(integer) * convert<f32>(scale));
   }
 

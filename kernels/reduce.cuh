@@ -48,7 +48,8 @@ class Reduce {
     for (u32 other = 1; other < team; ++other) add(total, team_sums + other * vectors * kWidth);
 
     with_epilogue<Config, Sum>(args.output, [&](const auto& epilogue) {
-      epilogue.template finish<1>({patch.batch, row, col}, args.output.m, 0, [&](int) { return total; });
+      epilogue.template finish<1>({patch.batch, row, col}, args.output.m, 0,
+                                  [&](int) { return total; });
     });
   }
 

@@ -27,7 +27,8 @@ class Tiled {
 
  private:
   using Span = tiled::Span;
-  using WaveTile = tiled::WaveTile<Config, Either<Config::kScalesBlocks, f32, typename Config::Sum>>;
+  using WaveTile =
+      tiled::WaveTile<Config, Either<Config::kScalesBlocks, f32, typename Config::Sum>>;
   using Sum = typename WaveTile::Sum;
   static constexpr int kTileM = Config::kTileM, kTileN = Config::kTileN, kTileK = Config::kTileK;
   static constexpr int kRuns = WaveTile::kRuns, kRowsApart = WaveTile::kRowsApart;
@@ -58,8 +59,9 @@ class Tiled {
         WaveTile sums;
         if (job.steps > 0) {
           const Arguments& fresh = anew(args);
-          add_to(sums, fresh, {tile.batch, i64{tile.m} * kTileM, fresh.output.m, i64{tile.n} * kTileN, 0, fresh.k,
-                               job.first_step, job.steps, tile.m % 8 * fresh.stagger});
+          add_to(sums, fresh,
+                 {tile.batch, i64{tile.m} * kTileM, fresh.output.m, i64{tile.n} * kTileN, 0,
+                  fresh.k, job.first_step, job.steps, tile.m % 8 * fresh.stagger});
         }
         store(args, sums, forgetting(index));
         wave::synchronize_workgroup();  // The next job reuses shared memory.
@@ -76,7 +78,9 @@ class Tiled {
       const i64 col = i64{job.across} * kTileN;
       WaveTile sums;
       if (job.depth > 0) {
-        add_to(sums, anew(args), {job.group, job.row, job.end_row, col, job.first_k, job.depth, 0, (job.depth + kTileK - 1) / kTileK, 0});
+        add_to(sums, anew(args),
+               {job.group, job.row, job.end_row, col, job.first_k, job.depth, 0,
+                (job.depth + kTileK - 1) / kTileK, 0});
       }
       sums.drain(wave::dynamic_shared_memory(), [&](wave::coordinate at, auto runs) {
         finish(anew(args).output, {job.group, job.row + at.row, col + at.col}, job.end_row, runs);
@@ -97,8 +101,10 @@ class Tiled {
         const u32 k = block.first_step * kTileK;
         const int zero = tiled::fresh_zero();
         sums.add_scaled(unscaled, [&](wave::coordinate at) {
-          return of_a.scale(span.batch, smaller<u32>(span.row + at.row + zero, span.end_row - 1), k) *
-                 of_b.scale(span.batch, smaller<u32>(span.col + at.col + zero, args.output.n - 1), k);
+          return of_a.scale(span.batch, smaller<u32>(span.row + at.row + zero, span.end_row - 1),
+                            k) *
+                 of_b.scale(span.batch, smaller<u32>(span.col + at.col + zero, args.output.n - 1),
+                            k);
         });
       }
     } else {

@@ -47,6 +47,11 @@ pip_install() {
   python3 -m pip install --quiet --upgrade --only-binary :all: --target "$@"
 }
 
+has_modules() {
+  PYTHONPATH=build/python python3 -c \
+    'import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1:])))' "$@"
+}
+
 # Looks where the library does.
 has_nvrtc() {
   [[ -n ${WAVEMM_NVRTC:-} ]] && return
@@ -186,9 +191,28 @@ case ${1:-} in
   python-lint)
     [[ -e build/python-lint/bin/mypy ]] || pip_install build/python-lint ruff==0.17.8 mypy==2.5.0
     ;;
-  report)
-    PYTHONPATH=build/python python3 -c 'import importlib.util as u; exit(not u.find_spec("matplotlib"))' ||
-      pip_install build/python --no-compile 'matplotlib>=3.7'
+  report) has_modules matplotlib || pip_install build/python --no-compile 'matplotlib>=3.7' ;;
+  python)
+    need python3-dev python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")'
+    install_missing
+    [[ -e build/python/nanobind ]] || pip_install build/python --no-compile 'nanobind>=2.4'
+    ;;
+  tune) has_modules optuna tqdm || pip_install build/python --no-compile 'optuna>=4' tqdm ;;
+  python-tests) has_modules pytest numpy || pip_install build/python --no-compile pytest numpy ;;
+  frameworks)
+    # PyPI's PyTorch would bring several GiB of CUDA.
+    [[ -e build/frameworks/bin/pytest ]] ||
+      micromamba create --quiet --yes --prefix "$PWD/build/frameworks" --channel conda-forge \
+        "python=$(python3 -c 'import sysconfig; print(sysconfig.get_python_version())')" 'pytorch-cpu>=2.9' pytest pip
+    [[ -n $(compgen -G 'build/frameworks/lib/python*/site-packages/jax') ]] ||
+      build/frameworks/bin/pip install --quiet jax
+    ;;
+  packages)
+    need dpkg-dev command -v dpkg-shlibdeps
+    need file command -v file
+    need pkgconf command -v pkg-config
+    need python3-venv python3 -c 'import ensurepip'
+    install_missing
     ;;
   peers)
     need libclblast-dev has_header clblast_c.h
@@ -198,7 +222,7 @@ case ${1:-} in
     ;;
   needs-gcc-12) needs_gcc_12 ;;
   *)
-    echo "usage: $0 build|amd|blas|opencl|blas-testers|arm|clang|hip-programs|lint|python-lint|report|peers|needs-gcc-12" >&2
+    echo "usage: $0 build|amd|blas|opencl|blas-testers|arm|clang|hip-programs|lint|python-lint|report|python|tune|python-tests|frameworks|packages|peers|needs-gcc-12" >&2
     exit 2
     ;;
 esac

@@ -35,7 +35,7 @@ add_subdirectory(gpu)
 add_subdirectory(opencl)
 add_subdirectory(sim)
 
-target_include_directories(wavemm PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(wavemm PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 # nodelete: worker threads and fork handlers run this code until the process ends.
 target_link_options(wavemm PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map LINKER:-z,nodelete)

@@ -33,7 +33,7 @@ endfunction()
 
 set(folders conformance)
 if(NOT CMAKE_CROSSCOMPILING)
-  list(APPEND folders api bench blas core cpu gpu harness opencl samples sim staging wave)
+  list(APPEND folders api bench blas core cpu gpu harness opencl python samples sim staging wave)
 endif()
 foreach(folder ${folders})
   add_subdirectory(${folder})

@@ -65,7 +65,8 @@ struct CublasLt : Cuda {
   static constexpr auto kDriver = "cublaslt", kLibrary = "cuBLASLt";
   static constexpr auto kSuccess = CUBLAS_STATUS_SUCCESS,
                         kInvalidValue = CUBLAS_STATUS_INVALID_VALUE;
-  static constexpr bool kFuses = true, kHasFastSums = true, kHasPointerArrays = CUBLAS_VERSION >= 120900;
+  static constexpr bool kFuses = true, kHasFastSums = true,
+                        kHasPointerArrays = CUBLAS_VERSION >= 120900;
   static constexpr auto kTransposeA = CUBLASLT_MATMUL_DESC_TRANSA;
   static constexpr auto kTransposeB = CUBLASLT_MATMUL_DESC_TRANSB;
   static constexpr auto kBatchCount = CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT;
@@ -83,22 +84,31 @@ struct CublasLt : Cuda {
   }
 
   /// The fusion is of the transposed product.
-  void set_fusion(const Owned<cublasLtMatmulDesc_t>& description, const harness::Fusion& fusion) const {
+  void set_fusion(const Owned<cublasLtMatmulDesc_t>& description,
+                  const harness::Fusion& fusion) const {
     using harness::Extra;
     const harness::Steps& steps = fusion.steps;
     const bool relu = steps.activation == WAVEMM_RELU, gelu = steps.activation == WAVEMM_GELU_TANH;
     if (steps.gated || steps.before || steps.bias_along_m || steps.zeros || steps.invariant ||
-        steps.grouping != WAVEMM_NO_GROUPS || (steps.activation != WAVEMM_NO_ACTIVATION && !relu && !gelu) ||
+        steps.grouping != WAVEMM_NO_GROUPS ||
+        (steps.activation != WAVEMM_NO_ACTIVATION && !relu && !gelu) ||
         (fusion.has(Extra::b_scales) && fusion[Extra::b_scales].type != Type::f32)) {
-      fail(WAVEMM_UNSUPPORTED, "the cublaslt driver fuses only a bias along m, relu, gelu, f32 scales and amaxD");
+      fail(WAVEMM_UNSUPPORTED,
+           "the cublaslt driver fuses only a bias along m, relu, gelu, f32 scales and amaxD");
     }
-    const auto put = [&](cublasLtMatmulDescAttributes_t attribute, auto value) { set(*this, set_in_operation, description, attribute, value); };
-    const unsigned flags = (steps.bias ? CUBLASLT_EPILOGUE_BIAS : 0) | (relu ? CUBLASLT_EPILOGUE_RELU : 0) | (gelu ? CUBLASLT_EPILOGUE_GELU : 0);
+    const auto put = [&](cublasLtMatmulDescAttributes_t attribute, auto value) {
+      set(*this, set_in_operation, description, attribute, value);
+    };
+    const unsigned flags = (steps.bias ? CUBLASLT_EPILOGUE_BIAS : 0) |
+                           (relu ? CUBLASLT_EPILOGUE_RELU : 0) |
+                           (gelu ? CUBLASLT_EPILOGUE_GELU : 0);
     if (flags != 0) put(CUBLASLT_MATMUL_DESC_EPILOGUE, flags);
     if (steps.bias) put(CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, data_type(*steps.bias));
     for (const auto& [extra, attribute] :
-         {std::pair{Extra::bias, CUBLASLT_MATMUL_DESC_BIAS_POINTER}, {Extra::b_scales, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER},
-          {Extra::a_scales, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER}, {Extra::scale, CUBLASLT_MATMUL_DESC_D_SCALE_POINTER},
+         {std::pair{Extra::bias, CUBLASLT_MATMUL_DESC_BIAS_POINTER},
+          {Extra::b_scales, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER},
+          {Extra::a_scales, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER},
+          {Extra::scale, CUBLASLT_MATMUL_DESC_D_SCALE_POINTER},
           {Extra::amax, CUBLASLT_MATMUL_DESC_AMAX_D_POINTER}}) {
       if (fusion.has(extra)) put(attribute, fusion[extra].data);
     }
@@ -106,22 +116,25 @@ struct CublasLt : Cuda {
       const auto block = (of_a ? steps.b_scales : steps.a_scales).value_or(harness::ScaleBlock{});
       if (block == harness::ScaleBlock{}) continue;
 #if CUBLAS_VERSION >= 120900
-      const auto attribute = of_a ? CUBLASLT_MATMUL_DESC_A_SCALE_MODE : CUBLASLT_MATMUL_DESC_B_SCALE_MODE;
+      const auto attribute =
+          of_a ? CUBLASLT_MATMUL_DESC_A_SCALE_MODE : CUBLASLT_MATMUL_DESC_B_SCALE_MODE;
       const auto* mode = std::ranges::find(kScaleModes, block, &ScaleMode::first);
       if (mode != kScaleModes.end()) {
         put(attribute, mode->second);
         continue;
       }
 #endif
-      fail(WAVEMM_UNSUPPORTED, "this cuBLASLt has no scales in blocks of {}x{}", block.lines, block.k);
+      fail(WAVEMM_UNSUPPORTED, "this cuBLASLt has no scales in blocks of {}x{}", block.lines,
+           block.k);
     }
   }
 
 #if CUBLAS_VERSION >= 120900
   using ScaleMode = std::pair<harness::ScaleBlock, cublasLtMatmulMatrixScale_t>;
-  static constexpr std::array kScaleModes{ScaleMode{{1, 0}, CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F},
-                                          ScaleMode{{1, 128}, CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F},
-                                          ScaleMode{{128, 128}, CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F}};
+  static constexpr std::array kScaleModes{
+      ScaleMode{{1, 0}, CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F},
+      ScaleMode{{1, 128}, CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F},
+      ScaleMode{{128, 128}, CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F}};
 #endif
 
   void use_pointer_arrays([[maybe_unused]] std::span<const Owned<cublasLtMatrixLayout_t>> layouts,

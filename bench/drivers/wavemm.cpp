@@ -67,7 +67,8 @@ class WavemmDriver final : public Driver {
     const std::scoped_lock lock(mutex_);
     workspace_.reserve(chosen.workspace_bytes);
 
-    const auto call = [this, problem, test = request.test, fused = request.test->fusion.steps.any(), plan = request.plan,
+    const auto call = [this, problem, test = request.test, fused = request.test->fusion.steps.any(),
+                       plan = request.plan,
                        bytes = chosen.workspace_bytes](const Addresses& at) mutable {
       if (fused) return multiply(problem_of({test, at}), options_for(plan, bytes));
       problem.a.data = at.a;

@@ -272,12 +272,13 @@ std::string Case::layout() const {
 
 double Case::operations() const {
   return (facts(product.a.type).complex() ? 8 : 2) * static_cast<double>(product.a.cols) *
-         static_cast<double>(product.a.rows) * static_cast<double>(product.b.cols * product.b.batches);
+         static_cast<double>(product.a.rows) *
+         static_cast<double>(product.b.cols * product.b.batches);
 }
 
 double Case::bytes() const {
-  return bytes_of(product.a) + bytes_of(product.b) + bytes_of(product.d) + static_cast<double>(fusion.bytes()) +
-         (product.reads_c() ? bytes_of(product.c) : 0);
+  return bytes_of(product.a) + bytes_of(product.b) + bytes_of(product.d) +
+         static_cast<double>(fusion.bytes()) + (product.reads_c() ? bytes_of(product.c) : 0);
 }
 
 bool Case::c_is_like_d() const {

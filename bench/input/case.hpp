@@ -60,7 +60,9 @@ struct Case {
   /// "NT", say.
   [[nodiscard]] std::string layout() const;
   /// Of the batch, or groups.
-  [[nodiscard]] std::int64_t count() const { return std::max(product.a.batches, product.d.batches); }
+  [[nodiscard]] std::int64_t count() const {
+    return std::max(product.a.batches, product.d.batches);
+  }
   /// Real multiplications and additions.
   [[nodiscard]] double operations() const;
   /// Those that a call has to read and write.

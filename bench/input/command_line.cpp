@@ -70,7 +70,8 @@ void add_run_flags(CLI::App& app, RunOptions& run) {
   app.add_flag("--all_solutions", run.all_solutions, "Also time every solution that a peer lists");
   app.add_flag("--list_solutions", run.list,
                "List each driver's plans or solutions, and time none");
-  app.add_flag("--save_best", run.save_best, "Verify, and put a plan that beats the default in the tuning file");
+  app.add_flag("--save_best", run.save_best,
+               "Verify, and put a plan that beats the default in the tuning file");
   app.add_flag("--latency", run.latency, "Also time the first call, and the host's part of a call");
   app.add_option("--rounds", run.rounds, "Timed replays of each contestant [about 0.12 s of them]")
       ->check(CLI::Range(1, 100'000));
@@ -91,18 +92,21 @@ void check_combination(const CLI::App& app, const CommandLine& line) {
   if (line.compile_only) {
     refuse_with(app, "--compile-only", "runs nothing",
                 {"--info", "--backend", "--device", "--driver", "--verify", "--latency", "--rounds",
-                 "--replay_ms", "--csv", "--all_solutions", "--list_solutions", "--dry-run", "--save_best"});
+                 "--replay_ms", "--csv", "--all_solutions", "--list_solutions", "--dry-run",
+                 "--save_best"});
   } else if (line.emit) {
     fail(WAVEMM_INVALID_ARGUMENT, "--emit needs --compile-only");
   } else if (simulated) {
-    refuse_with(app, "--backend sim", "times nothing", {"--latency", "--rounds", "--replay_ms", "--save_best"});
+    refuse_with(app, "--backend sim", "times nothing",
+                {"--latency", "--rounds", "--replay_ms", "--save_best"});
     refuse_with(app, "--backend sim", "takes --arch", {"--device"});
   } else if (line.arch) {
     fail(WAVEMM_INVALID_ARGUMENT,
          "--arch needs --backend sim to simulate that GPU, or --compile-only to compile for it");
   }
   if (line.run.list)
-    refuse_with(app, "--list_solutions", "times nothing", {"--csv", "--verify", "--latency", "--save_best"});
+    refuse_with(app, "--list_solutions", "times nothing",
+                {"--csv", "--verify", "--latency", "--save_best"});
   if (!line.arch && !line.info && (line.compile_only || simulated)) {
     fail(WAVEMM_INVALID_ARGUMENT, "{} needs --arch, such as gfx1100, gfx942 or sm_80",
          simulated ? "--backend sim" : "--compile-only");

@@ -32,8 +32,7 @@ struct LoggedOperand {
     const std::vector<std::string_view> parts = split(strides, ',');
     type = flag_of(text.substr(0, open));
     const auto row = parse_number<std::int64_t>(parts[0]);
-    if (type.empty() || parts.size() != 3 || !row ||
-        !parse_number<std::int64_t>(parts[1])) {
+    if (type.empty() || parts.size() != 3 || !row || !parse_number<std::int64_t>(parts[1])) {
       fail(WAVEMM_INVALID_ARGUMENT, "'{}' is no operand, such as f16(1,64,0)", text);
     }
     row_stride = *row;
@@ -107,15 +106,21 @@ class LoggedCall {
 
  private:
   static bool is_oriented(const Reader& read) {
-    return read.has("gated") || read.has("groups") || read.has("batch_invariant") || read.has("b_scales");
+    return read.has("gated") || read.has("groups") || read.has("batch_invariant") ||
+           read.has("b_scales");
   }
 
   void set_fusion(const Reader& read, bool turned) {
     if (!turned && (read.has("gated") || read.has("groups") || read.has("b_zeros"))) {
-      fail(WAVEMM_UNSUPPORTED, "a gated, grouped or quantized product replays only with a row-major D");
+      fail(WAVEMM_UNSUPPORTED,
+           "a gated, grouped or quantized product replays only with a row-major D");
     }
-    const auto type_in = [&](const char* key) { return flag_of(split(read.text(key), ':').front()); };
-    const auto last_part = [&](const char* key) { return std::string(split(read.text(key), ':').back()); };
+    const auto type_in = [&](const char* key) {
+      return flag_of(split(read.text(key), ':').front());
+    };
+    const auto last_part = [&](const char* key) {
+      return std::string(split(read.text(key), ':').back());
+    };
     if (read.has("bias")) {
       set("bias_vector", 1);
       set("bias_type", type_in("bias"));
@@ -125,12 +130,16 @@ class LoggedCall {
       set("use_e", 1);
       set("aux_type", type_in("before"));
     }
-    if (const std::string name = read.text("activation"); !name.empty()) set("activation_type", name == "gelu" ? "gelu_erf" : name);
+    if (const std::string name = read.text("activation"); !name.empty())
+      set("activation_type", name == "gelu" ? "gelu_erf" : name);
     if (read.has("a_scales")) set(turned ? "scaleB" : "scaleA", last_part("a_scales"));
     if (read.has("b_scales")) set(turned ? "scaleA" : "scaleB", last_part("b_scales"));
     if (read.has("groups")) set("groups", read.text("groups") == "m" ? 'n' : 'k');
-    for (const auto& [logged, key] : {std::pair{"gated", "gated"}, {"scale", "scaleD"}, {"amax", "amaxD"},
-                                      {"b_zeros", "zero_points"}, {"batch_invariant", "batch_invariant"}}) {
+    for (const auto& [logged, key] : {std::pair{"gated", "gated"},
+                                      {"scale", "scaleD"},
+                                      {"amax", "amaxD"},
+                                      {"b_zeros", "zero_points"},
+                                      {"batch_invariant", "batch_invariant"}}) {
       if (read.has(logged)) set(key, 1);
     }
   }

@@ -76,7 +76,10 @@ enum {
   /** `data` holds the address of each matrix, in memory that the device reads, and `batch_stride`
    * is 0. wavemm cannot check those addresses. */
   WAVEMM_POINTER_ARRAY = 2,
-  WAVEMM_OPENCL_BUFFER = 4 /**< `data` points to a wavemm_opencl_buffer. */
+  WAVEMM_OPENCL_BUFFER = 4, /**< `data` points to a wavemm_opencl_buffer. */
+  /** An input's rows or columns may overlap, as a sliding window's do. Else that counts as a slip.
+   */
+  WAVEMM_ANY_STRIDES = 8
 };
 
 /** Where a matrix lies in OpenCL's memory. Only needed until the call returns. */
@@ -183,7 +186,8 @@ typedef struct wavemm_problem {
   wavemm_scales a_scales, b_scales;
   wavemm_matrix b_zeros; /**< Optional: of B's type, and the shape of `b_scales.values`. */
   wavemm_groups groups;
-  /** If 1, the bits of a row of D do not depend on the number of rows or on its place among them. */
+  /** If 1, the bits of a row of D do not depend on the number of rows or on its place among them.
+   */
   int32_t batch_invariant;
 } wavemm_problem;
 
@@ -331,7 +335,7 @@ static inline wavemm_matrix wavemm_col_major(const void* data, wavemm_type type,
 /** D = A * B. C starts as D, so setting `beta` accumulates in place. */
 static inline wavemm_problem wavemm_product(wavemm_matrix a, wavemm_matrix b, wavemm_matrix d) {
   wavemm_problem problem;
-  memset(&problem, 0, sizeof problem); // NOLINT(clang-analyzer-security.insecureAPI.*)
+  memset(&problem, 0, sizeof problem);  // NOLINT(clang-analyzer-security.insecureAPI.*)
   problem.size = sizeof problem;
   problem.a = a;
   problem.b = b;

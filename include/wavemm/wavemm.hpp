@@ -254,9 +254,24 @@ struct Arguments {
                 o.sum_type,
                 o.math,
                 o.alpha_imag,
-                o.beta_imag, o.epilogue, o.a_scales, o.b_scales, o.b_zeros, o.groups, o.batch_invariant ? 1 : 0},
-        options{sizeof(wavemm_options), o.backend, o.stream, o.workspace,
-                o.workspace_bytes,      o.plan,    o.arch,   o.device, o.allocate, o.allocate_user, o.waits ? 1 : 0} {}
+                o.beta_imag,
+                o.epilogue,
+                o.a_scales,
+                o.b_scales,
+                o.b_zeros,
+                o.groups,
+                o.batch_invariant ? 1 : 0},
+        options{sizeof(wavemm_options),
+                o.backend,
+                o.stream,
+                o.workspace,
+                o.workspace_bytes,
+                o.plan,
+                o.arch,
+                o.device,
+                o.allocate,
+                o.allocate_user,
+                o.waits ? 1 : 0} {}
 
   wavemm_problem problem;
   wavemm_options options;

@@ -36,8 +36,9 @@ class Activations {
       const u32 row = first + member / kPieces;
       const bool wanted = row < rows_ && B::slice_of(step) < args_.slices;
       if constexpr (WAVEMM_SM != 0) {
-        tiled::DirectCopy::start_if(wanted, {target + member / kPieces * kRowBytes, static_cast<int>(first * kRowBytes)},
-                                    source + row * row_bytes, true);
+        tiled::DirectCopy::start_if(
+            wanted, {target + member / kPieces * kRowBytes, static_cast<int>(first * kRowBytes)},
+            source + row * row_bytes, true);
       } else if (wanted) {
         store_aligned(target + row * kRowBytes, load_aligned<Raw<16>>(source + row * row_bytes));
       }
@@ -58,14 +59,16 @@ class Activations {
     for (int i = 0; i < Lanes::kWords / 4; ++i) {
       const u32 row = smaller<u32>(16 * nth + Lanes::own_line(i / kPiecesInLine), rows_ - 1);
       const u32 place = (part * kPiecesInLine + i % kPiecesInLine) * kHolders + Lanes::holder();
-      wave::detail::write(words + 4 * i, load_aligned<Raw<16>>(slice_in(step) + row * kRowBytes + place * 16));
+      wave::detail::write(words + 4 * i,
+                          load_aligned<Raw<16>>(slice_in(step) + row * kRowBytes + place * 16));
     }
     return Lanes::from(words);
   }
 
  private:
   WAVEMM_DEVICE static char* slice_in(u32 step) {
-    return static_cast<char*>(wave::dynamic_shared_memory()) + step % 2 * kStageBytes + B::wave_k() * kSliceBytes;
+    return static_cast<char*>(wave::dynamic_shared_memory()) + step % 2 * kStageBytes +
+           B::wave_k() * kSliceBytes;
   }
 
   const DecodeArguments& args_;

@@ -15,8 +15,12 @@ struct Renumbered {
   using Map = typename Fragment::map_type;
   static constexpr int kWords = Map::kSlots / 2;
 
-  WAVEMM_HOST_DEVICE static constexpr int line(wave::coordinate at) { return kLinesAreRows ? at.row : at.col; }
-  WAVEMM_HOST_DEVICE static constexpr int k(wave::coordinate at) { return kLinesAreRows ? at.col : at.row; }
+  WAVEMM_HOST_DEVICE static constexpr int line(wave::coordinate at) {
+    return kLinesAreRows ? at.row : at.col;
+  }
+  WAVEMM_HOST_DEVICE static constexpr int k(wave::coordinate at) {
+    return kLinesAreRows ? at.col : at.row;
+  }
 
   /// The bits of a lane's number that tell the holders of a line apart.
   WAVEMM_HOST_DEVICE static constexpr int holder_bits() {
@@ -28,9 +32,13 @@ struct Renumbered {
   static constexpr int kHolders = 1 << wave::detail::count_bits(kHolderBits);
   static constexpr int kWordsInLine = 16 / kHolders, kLines = kWords / kWordsInLine;
 
-  WAVEMM_DEVICE static int holder() { return (wave::lane_index() & kHolderBits) / wave::detail::lowest_bit(kHolderBits | 64); }
+  WAVEMM_DEVICE static int holder() {
+    return (wave::lane_index() & kHolderBits) / wave::detail::lowest_bit(kHolderBits | 64);
+  }
   /// A lane has one line, or two that are 8 apart.
-  WAVEMM_DEVICE static int own_line(int nth) { return line(Map::of_lane(wave::lane_index())) + 8 * nth; }
+  WAVEMM_DEVICE static int own_line(int nth) {
+    return line(Map::of_lane(wave::lane_index())) + 8 * nth;
+  }
 
   /// `words` are pairs of elements, by line and then along k.
   WAVEMM_DEVICE static Fragment from(const u32 (&words)[kWords]) {
@@ -49,8 +57,10 @@ struct Renumbered {
   WAVEMM_HOST_DEVICE static constexpr Order order() {
     Order made{};
     for (int i = 0; i < kWords * kWords; ++i) {
-      const wave::coordinate own = Map::of_slot(i / kWords * 2), other = Map::of_slot(i % kWords * 2);
-      const bool earlier = line(other) < line(own) || (line(other) == line(own) && k(other) < k(own));
+      const wave::coordinate own = Map::of_slot(i / kWords * 2),
+                             other = Map::of_slot(i % kWords * 2);
+      const bool earlier =
+          line(other) < line(own) || (line(other) == line(own) && k(other) < k(own));
       made.sources[i / kWords] += earlier ? 1 : 0;
     }
     return made;

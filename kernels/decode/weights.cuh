@@ -18,7 +18,8 @@ WAVEMM_DEVICE u32 dequantized_pair(u32 word, int nth, int zero, Number scale) {
     const u32 minus_zero = (0x8000 + kOffset + zero) * kBoth, scales = bit_cast<u16>(scale) * kBoth;
     u32 pair;
 #define WAVEMM_DEQUANTIZE(type, one)                                                       \
-  asm("{ .reg .b32 x, one, nothing; mov.b32 one, " one "; mov.b32 nothing, 0x80008000;"    \
+  asm("{ .reg .b32 x, one, nothing; mov.b32 one, " one                                     \
+      "; mov.b32 nothing, 0x80008000;"                                                     \
       "prmt.b32 x, %1, %2, %3; lop3.b32 x, x, 0x000f000f, %4, 0x6a;"                       \
       "fma.rn." type " x, x, one, %5; fma.rn." type " %0, x, %6, nothing; }"               \
       : "=r"(pair)                                                                         \
@@ -32,7 +33,8 @@ WAVEMM_DEVICE u32 dequantized_pair(u32 word, int nth, int zero, Number scale) {
 #endif
   constexpr u32 kOffset = 0x4b400000 | kSign;
   const auto weight = [&](int i) -> u32 {
-    const f32 integer = bit_cast<f32>((word >> i * kBits & kMask) ^ kOffset) - bit_cast<f32>(kOffset + zero);
+    const f32 integer =
+        bit_cast<f32>((word >> i * kBits & kMask) ^ kOffset) - bit_cast<f32>(kOffset + zero);
     return bit_cast<u16>(convert<Number>(integer * convert<f32>(scale)));
   };
   return weight(nth) | weight(nth + 1) << 16;
@@ -64,8 +66,9 @@ class Weights {
         const int line = nth * Lanes::kLines + i / Lanes::kWordsInLine;
         const int k = 2 * (part * Lanes::kWordsInLine + i % Lanes::kWordsInLine);
         const int group = k / DecodeShape::kLeastGroup;
-        pairs[i] = dequantized_pair<Integer>(words[line][k / kPerWord], k % kPerWord,
-                                             Config::kZeros ? zeros[line][group] : 0, scales[line][group]);
+        pairs[i] =
+            dequantized_pair<Integer>(words[line][k / kPerWord], k % kPerWord,
+                                      Config::kZeros ? zeros[line][group] : 0, scales[line][group]);
       }
       return Lanes::from(pairs);
     }
@@ -75,13 +78,17 @@ class Weights {
     const Factor& b = args.b;
     const i64 first_line = i64{tile.across} * B::kTileN;
     const int last = static_cast<int>(smaller<i64>(args.output.n - first_line, B::kTileN)) - 1;
-    first_ = static_cast<const char*>(b.data) + (b.start(tile.group) + first_line * b.row_stride) * kBits / 8;
+    first_ = static_cast<const char*>(b.data) +
+             (b.start(tile.group) + first_line * b.row_stride) * kBits / 8;
     WAVEMM_UNROLL
     for (int i = 0; i < kLines; ++i) {
-      const int line = smaller<int>(B::wave_n() * Config::kShareN + i / Lanes::kLines * 16 + Lanes::own_line(i % Lanes::kLines), last);
+      const int line = smaller<int>(B::wave_n() * Config::kShareN + i / Lanes::kLines * 16 +
+                                        Lanes::own_line(i % Lanes::kLines),
+                                    last);
       offsets_[i] = line * static_cast<u32>(b.row_stride * kBits / 8);
       scales_[i] = static_cast<int>(b.weights.scales.index(tile.group, first_line + line, 0));
-      zeros_[i] = static_cast<int>(b.weights.zeros.index(tile.group, first_line + line, 0) + b.weights.zeros.skipped);
+      zeros_[i] = static_cast<int>(b.weights.zeros.index(tile.group, first_line + line, 0) +
+                                   b.weights.zeros.skipped);
     }
   }
 
@@ -97,10 +104,15 @@ class Weights {
       }
       WAVEMM_UNROLL
       for (int j = 0; j < kGroups; ++j) {
-        const auto group = static_cast<int>(scales.depth.divide(k + j * DecodeShape::kLeastGroup).quotient);
-        loaded.scales[i][j] = static_cast<const Number*>(scales.values.data)[scales_[i] + group * static_cast<int>(scales.values.col_stride)];
-        loaded.zeros[i][j] = !Config::kZeros ? 0 : wave::detail::get<Integer>(static_cast<const storage_t<Integer>*>(zeros.values.data),
-                                                                             zeros_[i] + group * static_cast<int>(zeros.values.col_stride));
+        const auto group =
+            static_cast<int>(scales.depth.divide(k + j * DecodeShape::kLeastGroup).quotient);
+        loaded.scales[i][j] = static_cast<const Number*>(
+            scales.values.data)[scales_[i] + group * static_cast<int>(scales.values.col_stride)];
+        loaded.zeros[i][j] =
+            !Config::kZeros ? 0
+                            : wave::detail::get<Integer>(
+                                  static_cast<const storage_t<Integer>*>(zeros.values.data),
+                                  zeros_[i] + group * static_cast<int>(zeros.values.col_stride));
       }
     }
     return loaded;
@@ -128,11 +140,12 @@ class Weights {
 #ifdef __CUDA_ARCH__
     Raw<16> bytes;
     asm volatile("ld.global.L1::no_allocate.L2::128B.v4.b32 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(bytes.words[0]), "=r"(bytes.words[1]), "=r"(bytes.words[2]), "=r"(bytes.words[3])
+                 : "=r"(bytes.words[0]), "=r"(bytes.words[1]), "=r"(bytes.words[2]),
+                   "=r"(bytes.words[3])
                  : "l"(source));
     return bytes;
 #else
-    return load_aligned<Raw<16>>(source);
+    return load_aligned<Raw<16> >(source);
 #endif
   }
 

@@ -51,7 +51,8 @@ struct Block {
             (patch.n * schedule.cluster_n + rank_n()) * kOutputCols, 0};
   }
   WAVEMM_DEVICE static Origin origin(const GroupJob& job) {
-    return {job.group, job.row + rank_m() * kTileM, (job.across * gridDim.y + rank_n()) * kOutputCols, job.end_row};
+    return {job.group, job.row + rank_m() * kTileM,
+            (job.across * gridDim.y + rank_n()) * kOutputCols, job.end_row};
   }
   WAVEMM_DEVICE static u32 end_row(const Output& output, Origin origin) {
     return kGroupsRows ? origin.end_row : static_cast<u32>(output.m);

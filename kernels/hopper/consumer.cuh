@@ -51,7 +51,10 @@ class Consumer {
   static constexpr int kWorkingRegisters = B::kConsumers == 3 ? 32 : sizeof(Element) == 2 ? 40 : 48;
   /// A step's sums, for all of the tile's columns or for half of them at a time.
   static constexpr int kStepSums = !Config::kPromotes ? 0 : kSums > 96 ? kSums / 2 : kSums;
-  static constexpr int kSpare = kRegisters - kWorkingRegisters - kSums - kStepSums - (B::kGrouped ? 16 : 0) - (Config::kScalesBlocks ? 16 : 0);
+  static constexpr int kFusedRegisters =
+      (B::kGrouped ? 32 : 0) + (Config::kScalesBlocks || Config::kSteps >= Steps::kBefore ? 16 : 0);
+  static constexpr int kSpare =
+      kRegisters - kWorkingRegisters - kSums - kStepSums - kFusedRegisters;
   static constexpr int kHeld = kSpare < 0 ? 0 : smaller(kChunks, kSpare / Chunk::kWords);
   static constexpr int kFirstHeld = kChunks - kHeld;
   // Steps by which one warpgroup ends ahead of the other: more where stores must hide behind them.
@@ -128,7 +131,8 @@ class Consumer {
 #pragma unroll 1
     for (u32 first = 0; first < kPieces; first += kThreads) {
       const u32 piece = first + threadIdx.x - 128;
-      ptx::store_zeros_if(piece < kPieces && piece / 8 % HopperShape::kStep >= depth, ring_.stage() + 16 * piece);
+      ptx::store_zeros_if(piece < kPieces && piece / 8 % HopperShape::kStep >= depth,
+                          ring_.stage() + 16 * piece);
     }
     ptx::fence_for_copy_engine();
     ptx::gather<kThreads>();
@@ -148,7 +152,8 @@ class Consumer {
       if (step == yield_at) ptx::meet<256>();
       ring_.await_full();
       if constexpr (kClears) {
-        if (depth < (step + 1) * HopperShape::kStep) clear_stage_from(depth - step * HopperShape::kStep);
+        if (depth < (step + 1) * HopperShape::kStep)
+          clear_stage_from(depth - step * HopperShape::kStep);
       }
       wgmma::begin();
       issue_stage(sums_, ring_.stage(), ring_.stage(), step > 0);
@@ -204,8 +209,9 @@ class Consumer {
         for (const u32 barrier : barriers) release(barrier, first + kStepSums == kSums);
 #pragma unroll
         for (int i = 0; i < kStepSums; ++i) {
- sums_[first + i] += Config::kScalesBlocks ? scales.of_sum(first + i) * step_sums_[i] : step_sums_[i];
-}
+          sums_[first + i] +=
+              Config::kScalesBlocks ? scales.of_sum(first + i) * step_sums_[i] : step_sums_[i];
+        }
       }
     } while (--steps > 0);
     store_all_held();
@@ -232,7 +238,8 @@ class Consumer {
     ptx::arrive_in_cluster_if(releases_ && condition, empty_barrier + to_peer_);
   }
 
-  WAVEMM_DEVICE void finish(const Finisher& epilogue, Origin origin, const Margins<Config>& margins, bool last) {
+  WAVEMM_DEVICE void finish(const Finisher& epilogue, Origin origin, const Margins<Config>& margins,
+                            bool last) {
     if (epilogue.scales()) {
 #pragma unroll
       for (int i = 0; i < kSums; i += 2) keep(i, epilogue.scaled({sums_[i], sums_[i + 1]}));

@@ -11,7 +11,9 @@ struct LaneRows {
   WAVEMM_DEVICE LaneRows(u32 warp_row, u32 end_row)
       : first(warp_row + threadIdx.x % 32 / 4), end(end_row) {}
 
-  [[nodiscard]] WAVEMM_DEVICE u32 operator[](int half) const { return smaller(first + 8 * half, end - 1); }
+  [[nodiscard]] WAVEMM_DEVICE u32 operator[](int half) const {
+    return smaller(first + 8 * half, end - 1);
+  }
 
   u32 first, end;
 };
@@ -28,15 +30,20 @@ class Margins {
     const Fusion& fusion = output.fusion;
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
-      if constexpr ((kSteps & Steps::kRowScales) != 0) row_scales_[half] = fusion.a_scales.scale(origin.batch, rows[half], 0);
-      if constexpr ((kSteps & Steps::kRowBias) != 0) row_bias_[half] = load_bias<f32>(fusion, origin.batch, rows[half], 0);
+      if constexpr ((kSteps & Steps::kRowScales) != 0)
+        row_scales_[half] = fusion.a_scales.scale(origin.batch, rows[half], 0);
+      if constexpr ((kSteps & Steps::kRowBias) != 0)
+        row_bias_[half] = load_bias<f32>(fusion, origin.batch, rows[half], 0);
     }
 #pragma unroll
     for (int i = 0; i < kEach; ++i) {
       const u32 own = origin.col + 32 * i % B::kOutputCols + threadIdx.x % 32;
-      const u32 col = smaller(own, static_cast<u32>(output.n) - 1) + (32 * i < B::kOutputCols ? 0 : fusion.up_offset);
-      if constexpr ((kSteps & Steps::kColScales) != 0) col_scales_[i] = fusion.b_scales.scale(origin.batch, col, 0);
-      if constexpr ((kSteps & Steps::kColBias) != 0) col_bias_[i] = load_bias<f32>(fusion, origin.batch, 0, col);
+      const u32 col = smaller(own, static_cast<u32>(output.n) - 1) +
+                      (32 * i < B::kOutputCols ? 0 : fusion.up_offset);
+      if constexpr ((kSteps & Steps::kColScales) != 0)
+        col_scales_[i] = fusion.b_scales.scale(origin.batch, col, 0);
+      if constexpr ((kSteps & Steps::kColBias) != 0)
+        col_bias_[i] = load_bias<f32>(fusion, origin.batch, 0, col);
     }
   }
 
@@ -85,7 +92,9 @@ struct FusedTile : Margins<Config> {
     each<B::kOutputCols / 2>(change);
   }
 
-  [[nodiscard]] WAVEMM_DEVICE u32 col(int i) const { return origin.col + i / 4 * 8 + threadIdx.x % 4 * 2 + i % 2; }
+  [[nodiscard]] WAVEMM_DEVICE u32 col(int i) const {
+    return origin.col + i / 4 * 8 + threadIdx.x % 4 * 2 + i % 2;
+  }
   [[nodiscard]] WAVEMM_DEVICE bool is_inside(int i) const {
     return rows.first + i / 2 % 2 * 8 < rows.end && col(i) < static_cast<u32>(output.n);
   }
@@ -95,7 +104,8 @@ struct FusedTile : Margins<Config> {
     } else {
       // Rows of gates are dense.
       const Extra& gates = output.fusion.gates;
-      const f32* row = static_cast<const f32*>(gates.data) + gates.index(origin.batch, rows[i / 2 % 2], 0);
+      const f32* row =
+          static_cast<const f32*>(gates.data) + gates.index(origin.batch, rows[i / 2 % 2], 0);
       return row[smaller(col(i), static_cast<u32>(output.n) - 1)];
     }
   }
@@ -127,15 +137,20 @@ class StepScales {
 #pragma unroll
     for (int i = 0; i < 2 + kAcross; ++i) {
       const Blocks& blocks = side(i);
-      const int along = static_cast<int>(blocks.depth.divide(step * B::kStepDepth).quotient * blocks.values.col_stride);
+      const int along = static_cast<int>(blocks.depth.divide(step * B::kStepDepth).quotient *
+                                         blocks.values.col_stride);
       values_[i] = static_cast<const f32*>(blocks.values.data)[lines_[i] + along];
     }
   }
 
-  [[nodiscard]] WAVEMM_DEVICE f32 of_sum(int i) const { return values_[i / 2 % 2] * values_[2 + i / 64]; }
+  [[nodiscard]] WAVEMM_DEVICE f32 of_sum(int i) const {
+    return values_[i / 2 % 2] * values_[2 + i / 64];
+  }
 
  private:
-  [[nodiscard]] WAVEMM_DEVICE const Blocks& side(int i) const { return i < 2 ? fusion_.a_scales : fusion_.b_scales; }
+  [[nodiscard]] WAVEMM_DEVICE const Blocks& side(int i) const {
+    return i < 2 ? fusion_.a_scales : fusion_.b_scales;
+  }
 
   const Fusion& fusion_;
   int lines_[2 + kAcross] = {};

@@ -90,8 +90,11 @@ class Producer {
     using Part = Feed<Config::kDenseKB, B::kOutputCols, kPeers>;
     const u32 batch = origin_.batch & args_.b_batch_mask;
     if constexpr (B::kGates) {
-      const auto from = [&](u32 col) { return Part(args_.b_maps, B::rank_m(), batch, col, col + B::kOutputCols); };
-      return GatedFeed<Part, B::kTileN>{from(origin_.col), from(origin_.col + args_.output.fusion.up_offset)};
+      const auto from = [&](u32 col) {
+        return Part(args_.b_maps, B::rank_m(), batch, col, col + B::kOutputCols);
+      };
+      return GatedFeed<Part, B::kTileN>{from(origin_.col),
+                                        from(origin_.col + args_.output.fusion.up_offset)};
     } else {
       return Part(args_.b_maps, B::rank_m(), batch, origin_.col, args_.output.n);
     }

@@ -117,7 +117,11 @@ WAVEMM_DEVICE void store_pair(u32 address, const u32* words) {
 }
 
 WAVEMM_DEVICE void store_zeros_if(bool condition, u32 address) {
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.v4.b32 [%1], {0, 0, 0, 0}; }" ::"r"(static_cast<u32>(condition)), "r"(address) : "memory");
+  asm volatile(
+      "{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.v4.b32 [%1], {0, 0, 0, 0}; }" ::"r"(
+          static_cast<u32>(condition)),
+      "r"(address)
+      : "memory");
 }
 
 WAVEMM_DEVICE void store_byte_pair(u32 address, u32 low_half) {

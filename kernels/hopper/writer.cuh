@@ -99,19 +99,24 @@ class Writer {
   WAVEMM_DEVICE void send(Origin at) {
     const Output& output = args_.output;
     const u32 end_row = B::end_row(output, at);
-    // The copy engine would clip a chunk outside D itself, but slowly. It cannot clip at a group's end.
+    // The copy engine would clip a chunk outside D itself, but slowly. It cannot clip at a group's
+    // end.
     const bool inside = at.row < end_row && at.col < static_cast<u32>(output.n);
     const bool whole = !B::kGroupsRows || at.row + HopperShape::kChunkRows <= end_row;
-    if (kSurelyMapped || (whole && (kBefore ? at.col < args_.mapped_cols_before : mapped(at.col))) || !inside) {
+    if (kSurelyMapped ||
+        (whole && (kBefore ? at.col < args_.mapped_cols_before : mapped(at.col))) || !inside) {
       ptx::fence_for_copy_engine();
       ptx::sync_warp();
       if (inside) {
-        ptx::store_box(buffer_, kBefore ? args_.before_map : args_.d_map, {at.col, at.row, B::kGroupsRows ? 0 : at.batch});
+        ptx::store_box(buffer_, kBefore ? args_.before_map : args_.d_map,
+                       {at.col, at.row, B::kGroupsRows ? 0 : at.batch});
       }
     } else {
       ptx::sync_warp();
       const Extra& before = output.fusion.before;
-      send_by_lanes(at, kBefore ? Strided{before.data, before.row_stride, before.col_stride, before.batch_stride} : output.d);
+      send_by_lanes(at, kBefore ? Strided{before.data, before.row_stride, before.col_stride,
+                                          before.batch_stride}
+                                : output.d);
     }
     ptx::commit_stores();  // Even none, since reserve() counts them.
     if constexpr (B::kBuffers == 2)
@@ -131,7 +136,9 @@ class Writer {
     const int cols = static_cast<int>(output.n) - static_cast<int>(at.col + lane);
     auto* target = to.at<Result>(at.batch, at.row, at.col + lane);
 #pragma unroll 1
-    for (int first = 0; first < (B::kGroupsRows ? smaller(rows, +HopperShape::kChunkRows) : HopperShape::kChunkRows); first += kRowsAtOnce) {
+    for (int first = 0; first < (B::kGroupsRows ? smaller(rows, +HopperShape::kChunkRows)
+                                                : HopperShape::kChunkRows);
+         first += kRowsAtOnce) {
       // All loads come first, since the compiler cannot move one above a store.
       Result values[kRowsAtOnce][kCols];
 #pragma unroll

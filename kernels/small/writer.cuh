@@ -146,7 +146,8 @@ class Writer {
             matrix * (x.indirect ? 0 : x.batch_stride) + row * x.row_stride + first * col_stride;
         return static_cast<Element*>(x.base(region_.batch + matrix)) + of_block + in_block;
       };
-      epilogue.finish_run(address, {region_.batch + matrix, region_.row + row, region_.col + first}, kCount * kParts, total_in_parts<kCount>(start + first));
+      epilogue.finish_run(address, {region_.batch + matrix, region_.row + row, region_.col + first},
+                          kCount * kParts, total_in_parts<kCount>(start + first));
     }
   }
 

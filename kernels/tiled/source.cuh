@@ -38,9 +38,12 @@ class DenseSource {
   using T = typename Side::Element;
 
  public:
-  WAVEMM_DEVICE DenseSource(const Factor& operand, i64 batch, i64 first_line, i64 lines, i64 first_k)
+  WAVEMM_DEVICE DenseSource(const Factor& operand, i64 batch, i64 first_line, i64 lines,
+                            i64 first_k)
       : origin_(static_cast<const char*>(operand.data) +
-                (batch * operand.batch_stride + first_line * operand.row_stride + first_k * operand.col_stride) * i64{sizeof(T)}),
+                (batch * operand.batch_stride + first_line * operand.row_stride +
+                 first_k * operand.col_stride) *
+                    i64{sizeof(T)}),
         line_stride_((Side::kDenseK ? operand.row_stride : 1) * i64{sizeof(T)}),
         k_stride_((Side::kDenseK ? 1 : operand.col_stride) * i64{sizeof(T)}),
         step_bytes_(static_cast<u32>(operand.col_stride * Side::kTileK * sizeof(T))),
@@ -71,8 +74,10 @@ class DenseSource {
 template <class Side>
 class GatheredSource {
  public:
-  WAVEMM_DEVICE GatheredSource(const Factor& operand, i64 batch, i64 first_line, i64 lines, i64 first_k)
-      : reader_(operand, batch, first_line, first_k), last_line_(Side::last_line(lines - first_line)) {}
+  WAVEMM_DEVICE GatheredSource(const Factor& operand, i64 batch, i64 first_line, i64 lines,
+                               i64 first_k)
+      : reader_(operand, batch, first_line, first_k),
+        last_line_(Side::last_line(lines - first_line)) {}
 
   [[nodiscard]] WAVEMM_DEVICE auto load(u32 step, coordinate own, coordinate constant) const {
     const auto value = reader_.at(smaller(own.row + constant.row, last_line_),

@@ -75,8 +75,9 @@ class WaveTile {
     for (int i = 0; i < kBands * Band::num_elements; ++i) {
       const int band = i / Band::num_elements, slot = i % Band::num_elements;
       const coordinate at = Band::position(slot);
-      bands_[band].x[slot] += scale_at(coordinate{origin().row + band * kBand + at.row, origin().col + at.col}) *
-                              static_cast<Held>(other.bands_[band].x[slot]);
+      bands_[band].x[slot] +=
+          scale_at(coordinate{origin().row + band * kBand + at.row, origin().col + at.col}) *
+          static_cast<Held>(other.bands_[band].x[slot]);
     }
   }
 

@@ -74,9 +74,10 @@ class Sized {
 };
 
 // A release that adds fields adds a size here. They must not fit in the padding at the end.
-using SizedProblem = Sized<wavemm_problem, offsetof(wavemm_problem, sum_type), offsetof(wavemm_problem, epilogue)>;
-using SizedOptions =
-    Sized<wavemm_options, offsetof(wavemm_options, arch), offsetof(wavemm_options, device), offsetof(wavemm_options, allocate)>;
+using SizedProblem =
+    Sized<wavemm_problem, offsetof(wavemm_problem, sum_type), offsetof(wavemm_problem, epilogue)>;
+using SizedOptions = Sized<wavemm_options, offsetof(wavemm_options, arch),
+                           offsetof(wavemm_options, device), offsetof(wavemm_options, allocate)>;
 
 SizedOptions options_or_defaults(const wavemm_options* given) {
   static constexpr wavemm_options kDefaults{.size = sizeof(wavemm_options)};

@@ -34,7 +34,8 @@ void Call::run() const {
 }
 
 void Call::save_plan() const {
-  if (options_.plan == nullptr) fail(WAVEMM_INVALID_ARGUMENT, "plan is null, so there is none to save");
+  if (options_.plan == nullptr)
+    fail(WAVEMM_INVALID_ARGUMENT, "plan is null, so there is none to save");
   if (device_ != nullptr) save_tuned_plan(*device_, problem_, plan());
 }
 

@@ -13,14 +13,14 @@ namespace wavemm {
 struct Resources {
   void* stream = nullptr;
   void* workspace = nullptr;  ///< If set, holds at least the plan's workspace_bytes().
-  bool waits = false;  ///< See wavemm_options.
+  bool waits = false;         ///< See wavemm_options.
 };
 
 /// What a back end implements. Problems arrive normalised and not empty, from any thread.
 ///
-/// Plans are cached, so they may depend on a problem's sizes, strides, types, sums and fused steps, on which of
-/// its pointers are null and on their low four bits, but on nothing else in it. Devices live until
-/// the process ends.
+/// Plans are cached, so they may depend on a problem's sizes, strides, types, sums and fused steps,
+/// on which of its pointers are null and on their low four bits, but on nothing else in it. Devices
+/// live until the process ends.
 class Device {
  public:
   Device() = default;

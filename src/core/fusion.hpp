@@ -46,7 +46,9 @@ struct Fusion {
   [[nodiscard]] bool gated() const { return up_offset != 0; }
   [[nodiscard]] bool grouped() const { return grouping != WAVEMM_NO_GROUPS; }
   /// The k that has one scale on both sides.
-  [[nodiscard]] std::int64_t k_block() const { return std::min(a_scales.k_block, b_scales.k_block); }
+  [[nodiscard]] std::int64_t k_block() const {
+    return std::min(a_scales.k_block, b_scales.k_block);
+  }
 
   [[nodiscard]] std::shared_ptr<const Fusion> transposed() const;
   /// Makes that element of Z the first.
@@ -56,7 +58,7 @@ struct Fusion {
 inline constexpr Fusion kNoFusion;
 
 /// In the order of wavemm_activation's values.
-inline constexpr std::array<std::string_view, 6> kActivationNames{"none", "relu", "gelu",
+inline constexpr std::array<std::string_view, 6> kActivationNames{"none",      "relu", "gelu",
                                                                   "gelu_tanh", "silu", "clamp"};
 
 /// Its steps, with no size or stride of the problem in them: " bias=f32:n activation=relu".

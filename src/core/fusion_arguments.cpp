@@ -9,7 +9,9 @@ using kernels::u32;
 
 static_assert(static_cast<int>(kernels::Activation::clamp) == WAVEMM_CLAMP);
 
-kernels::Extra extra(const Operand& x) { return {x.data, x.row_stride, x.col_stride, x.batch_stride}; }
+kernels::Extra extra(const Operand& x) {
+  return {x.data, x.row_stride, x.col_stride, x.batch_stride};
+}
 
 /// `values` are the scales' own, or of their shape.
 kernels::Blocks blocks(const Scales& scales, const Operand& values) {
@@ -32,7 +34,8 @@ Steps steps_of(const Problem& problem) {
   const auto step_if = [](bool wanted, u32 step) { return wanted ? step : 0; };
   const bool scales_last = !problem.scales_blocks();
   return {step_if(scales_last && f.a_scales.given(), Steps::kRowScales) |
-          step_if(scales_last && f.b_scales.given() && !problem.has_integer_weights(), Steps::kColScales) |
+          step_if(scales_last && f.b_scales.given() && !problem.has_integer_weights(),
+                  Steps::kColScales) |
           step_if(f.bias.given(), f.bias.row_stride != 0 ? Steps::kRowBias : Steps::kColBias) |
           step_if(f.before.given(), Steps::kBefore) | step_if(f.gates.given(), Steps::kGates) |
           step_if(f.amax != nullptr, Steps::kAmax) | step_if(f.scale != nullptr, Steps::kScale) |

@@ -8,7 +8,8 @@ namespace wavemm {
 
 kernels::Rounding rounding_to(Type type);
 
-/// Those of its epilogue. Scales that change along k are not among them, nor are a gated problem's gates.
+/// Those of its epilogue. Scales that change along k are not among them, nor are a gated problem's
+/// gates.
 kernels::Steps steps_of(const Problem& problem);
 
 kernels::Fusion fusion_arguments(const Problem& problem);

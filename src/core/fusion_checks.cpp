@@ -28,7 +28,8 @@ class FusionReader {
   FusionReader(const wavemm_problem& arguments, const Problem& plain)
       : given_(arguments),
         p_(plain),
-        batches_(arguments.groups.along != WAVEMM_NO_GROUPS ? arguments.groups.count : plain.batches) {
+        batches_(arguments.groups.along != WAVEMM_NO_GROUPS ? arguments.groups.count
+                                                            : plain.batches) {
     if (p_.k > 0) {
       read_.push_back({given_.a, "a"});
       read_.push_back({given_.b, "b"});
@@ -81,8 +82,10 @@ class FusionReader {
       need_floats("epilogue.bias", true);
       p_.d.type == f64 ? need_type(e.bias, "epilogue.bias", {f64})
                        : need_type(e.bias, "epilogue.bias", {f32, f16, bf16});
-      if (!(e.bias.rows == 1 && e.bias.cols == cols) && !(e.bias.rows == p_.m && e.bias.cols == 1)) {
-        reject("epilogue.bias is {}x{}, but must be 1x{} or {}x1", e.bias.rows, e.bias.cols, cols, p_.m);
+      if (!(e.bias.rows == 1 && e.bias.cols == cols) &&
+          !(e.bias.rows == p_.m && e.bias.cols == 1)) {
+        reject("epilogue.bias is {}x{}, but must be 1x{} or {}x1", e.bias.rows, e.bias.cols, cols,
+               p_.m);
       }
       fusion.bias = input(e.bias, "epilogue.bias");
     }
@@ -146,8 +149,10 @@ class FusionReader {
     need_type(scales.values, name, {of_b && p_.has_integer_weights() ? p_.a.type : Type::f32});
     if (p_.k == 0 || p_.empty()) return {};
     const wavemm_matrix& of = of_b ? given_.b : given_.a;
-    const std::int64_t down = block_of(of.rows, scales.values.rows, scales.block_rows, name, "rows");
-    const std::int64_t across = block_of(of.cols, scales.values.cols, scales.block_cols, name, "cols");
+    const std::int64_t down =
+        block_of(of.rows, scales.values.rows, scales.block_rows, name, "rows");
+    const std::int64_t across =
+        block_of(of.cols, scales.values.cols, scales.block_cols, name, "cols");
     const Operand values = input(scales.values, name);
     return of_b ? Scales{values.transposed(), across, down} : Scales{values, down, across};
   }
@@ -158,10 +163,12 @@ class FusionReader {
     if (p_.has_integer_weights()) return read_weights();
     if (given_.b_zeros.type != 0) reject("b_zeros is given, but b is not integer weights");
     if (!of_a.along_k() && !of_b.along_k()) return;
-    support_if(bits_of(p_.a.type) <= 8, "scales change along k, but a.type is {}", name_of(p_.a.type));
+    support_if(bits_of(p_.a.type) <= 8, "scales change along k, but a.type is {}",
+               name_of(p_.a.type));
     support_if(fusion.k_block() % kScaledDepth == 0 &&
                    (!of_a.along_k() || !of_b.along_k() || of_a.k_block == of_b.k_block),
-               "the scales' blocks along k must be alike for a and b, and a multiple of {}", kScaledDepth);
+               "the scales' blocks along k must be alike for a and b, and a multiple of {}",
+               kScaledDepth);
   }
 
   void read_weights() {
@@ -187,7 +194,8 @@ class FusionReader {
                "groups along k take neither integer weights nor scales that change along k");
     fusion.grouping = groups.along;
     fusion.ends = groups.ends;
-    read_.push_back({wavemm_row_major(groups.ends, WAVEMM_I32, 1, groups.count, groups.count), "groups.ends"});
+    read_.push_back(
+        {wavemm_row_major(groups.ends, WAVEMM_I32, 1, groups.count, groups.count), "groups.ends"});
   }
 
   void check_overlaps() const {
@@ -238,9 +246,11 @@ void add_fusion(const wavemm_problem& arguments, Problem& problem) {
   const Fusion& fusion = *problem.fusion;
   if (fusion.grouped()) problem.batches = arguments.groups.count;
   if (problem.k == 0 && problem.has_integer_weights()) problem.b.type = problem.a.type;
-  // One value that cannot be split has the whole product redone: in other bits, and too late for amax.
+  // One value that cannot be split has the whole product redone: in other bits, and too late for
+  // amax.
   const bool may_split = problem.a.type == Type::f32 || problem.a.type == Type::c32;
-  const bool must_not = fusion.invariant || fusion.amax != nullptr || fusion.grouping == WAVEMM_GROUPS_ALONG_K;
+  const bool must_not =
+      fusion.invariant || fusion.amax != nullptr || fusion.grouping == WAVEMM_GROUPS_ALONG_K;
   if (may_split && must_not && problem.math != Math::tf32) problem.math = Math::plain;
 }
 

@@ -4,7 +4,9 @@ namespace wavemm {
 namespace {
 
 std::int64_t row_stride(const Problem& p) { return round_up(p.n, 4); }
-std::int64_t matrices(const Problem& p) { return p.fused().grouping == WAVEMM_GROUPS_ALONG_M ? 1 : p.batches; }
+std::int64_t matrices(const Problem& p) {
+  return p.fused().grouping == WAVEMM_GROUPS_ALONG_M ? 1 : p.batches;
+}
 
 }  // namespace
 

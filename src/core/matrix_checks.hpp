@@ -21,7 +21,9 @@ template <class... Args>
 
 inline bool is_type(wavemm_type type) { return type >= 1 && type <= WAVEMM_C64; }
 
-inline bool is_indirect(const wavemm_matrix& matrix) { return (matrix.flags & WAVEMM_POINTER_ARRAY) != 0; }
+inline bool is_indirect(const wavemm_matrix& matrix) {
+  return (matrix.flags & WAVEMM_POINTER_ARRAY) != 0;
+}
 
 /// Null unless the matrix is in one.
 inline const wavemm_opencl_buffer* buffer_of(const wavemm_matrix& matrix) {
@@ -31,7 +33,8 @@ inline const wavemm_opencl_buffer* buffer_of(const wavemm_matrix& matrix) {
 
 inline void check_flags(const wavemm_matrix& matrix, const char* name) {
   using namespace std::string_view_literals;
-  if (matrix.flags > (WAVEMM_CONJUGATE | WAVEMM_POINTER_ARRAY | WAVEMM_OPENCL_BUFFER)) {
+  if (matrix.flags >
+      (WAVEMM_CONJUGATE | WAVEMM_POINTER_ARRAY | WAVEMM_OPENCL_BUFFER | WAVEMM_ANY_STRIDES)) {
     reject("{}.flags is {}, which has a bit that is no flag", name, matrix.flags);
   }
   if ((matrix.flags & WAVEMM_CONJUGATE) != 0 && name != "a"sv && name != "b"sv) {
@@ -53,16 +56,16 @@ inline void check_fields(const wavemm_matrix& matrix, const char* name) {
   if (matrix.batches < 0) reject("{}.batches is negative ({})", name, matrix.batches);
 }
 
-inline void check_input(const wavemm_matrix& matrix, const char* name, std::int64_t rows, std::int64_t cols,
-                 std::int64_t batches) {
+inline void check_input(const wavemm_matrix& matrix, const char* name, std::int64_t rows,
+                        std::int64_t cols, std::int64_t batches) {
   check_fields(matrix, name);
   if (matrix.rows != rows || matrix.cols != cols) {
     reject("{} is {}x{}, but the other operands need it to be {}x{}", name, matrix.rows,
            matrix.cols, rows, cols);
   }
   if (matrix.batches != 1 && matrix.batches != batches) {
-    reject("{}.batches is {}, but must be 1 or equal d.batches or the groups ({})", name, matrix.batches,
-           batches);
+    reject("{}.batches is {}, but must be 1 or equal d.batches or the groups ({})", name,
+           matrix.batches, batches);
   }
 }
 
@@ -71,7 +74,7 @@ inline Type type_of_matrix(const wavemm_matrix& matrix) { return static_cast<Typ
 // A leading dimension shorter than the line it steps over is almost always a slip, even on an
 // input. A stride of 0 is a broadcast, and is meant.
 inline void check_leading_dimension(const wavemm_matrix& matrix, const char* name) {
-  if (matrix.rows == 1 || matrix.cols == 1) return;
+  if (matrix.rows == 1 || matrix.cols == 1 || (matrix.flags & WAVEMM_ANY_STRIDES) != 0) return;
   if (matrix.col_stride == 1 && matrix.row_stride > 0 && matrix.row_stride < matrix.cols) {
     reject("{}.row_stride (ld) is {}, less than its {} columns", name, matrix.row_stride,
            matrix.cols);
@@ -138,10 +141,11 @@ inline Operand operand_of(const wavemm_matrix& matrix) {
 /// The elements that a call writes.
 class Written {
  public:
-  explicit Written(const wavemm_matrix& d, const char* name = "d") : d_(d), name_(name), footprint_(footprint_of(d, name)) {
+  explicit Written(const wavemm_matrix& d, const char* name = "d")
+      : d_(d), name_(name), footprint_(footprint_of(d, name)) {
     if (provably_overlaps_itself(footprint_)) {
-      reject("elements of {} share memory: row_stride is {}, col_stride {} and batch_stride {}", name,
-             d.row_stride, d.col_stride, d.batch_stride);
+      reject("elements of {} share memory: row_stride is {}, col_stride {} and batch_stride {}",
+             name, d.row_stride, d.col_stride, d.batch_stride);
     }
   }
 

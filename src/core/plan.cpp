@@ -13,7 +13,8 @@ namespace {
 constexpr std::size_t kMaxPlanBytes = 1024;
 
 /// In the order of Kernel's values.
-constexpr std::array<std::string_view, 7> kKernelNames{"hopper", "tiled", "tiny", "thin", "decode",   "blocked", "direct"};
+constexpr std::array<std::string_view, 7> kKernelNames{"hopper", "tiled",   "tiny",  "thin",
+                                                       "decode", "blocked", "direct"};
 
 struct Field {
   std::string_view name;
@@ -30,7 +31,7 @@ constexpr std::array kFields{
     Field{"cluster_m", &Plan::cluster_m}, Field{"cluster_n", &Plan::cluster_n},
     Field{"band", &Plan::band},           Field{"split_k", &Plan::split_k},
     Field{"stream_k", &Plan::stream_k},   Field{"stagger", &Plan::stagger},
-    Field{"threads", &Plan::threads}, Field{"gated", &Plan::gated},
+    Field{"threads", &Plan::threads},     Field{"gated", &Plan::gated},
 };
 
 Kernel parse_kernel(std::string_view name) {

@@ -21,7 +21,7 @@ struct Plan {
   int fma = 0;                             ///< 1 for plain multiply-adds, not the matrix unit.
   int gather = 0;                          ///< 1 to load A and B by elements, at any strides.
   int parts = 0;                           ///< 3 to multiply each f32 as that many bf16.
-  int gated = 0;  ///< 1 if a tile holds both halves of a gated product.
+  int gated = 0;                           ///< 1 if a tile holds both halves of a gated product.
   int cluster_m = 0, cluster_n = 0;        ///< Blocks that share their loads.
   int band = 0;                            ///< Rows of clusters that sweep along n together.
   int split_k = 0;                         ///< Parts into which the last tiles are cut along k.

@@ -39,7 +39,8 @@ bool alike(const Scales& x, const Scales& y) {
 bool alike(const Problem& x, const Problem& y) {
   return x.m == y.m && x.n == y.n && x.k == y.k && x.batches == y.batches &&
          x.narrow_sums == y.narrow_sums && x.math == y.math && alike(x.a, y.a) && alike(x.b, y.b) &&
-         alike(x.c, y.c) && alike(x.d, y.d) && (x.fusion == y.fusion || alike(x.fused(), y.fused()));
+         alike(x.c, y.c) && alike(x.d, y.d) &&
+         (x.fusion == y.fusion || alike(x.fused(), y.fused()));
 }
 
 struct Entry {

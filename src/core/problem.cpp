@@ -242,7 +242,8 @@ std::string to_string(const Problem& problem) {
       scalar_text(problem.beta, problem.beta_imag), to_string(problem.a), to_string(problem.b),
       to_string(problem.c), to_string(problem.d),
       problem.narrow_sums ? fmt::format(" sum_type={}", name_of(problem.a.type)) : "",
-      kMathFields[static_cast<int>(problem.math)], problem.fusion ? to_string(*problem.fusion) : "");
+      kMathFields[static_cast<int>(problem.math)],
+      problem.fusion ? to_string(*problem.fusion) : "");
 }
 
 }  // namespace wavemm

@@ -30,7 +30,8 @@ struct Problem {
   double alpha_imag = 0, beta_imag = 0;
   bool narrow_sums = false;  ///< The caller permits sums in the 16-bit type of A and B.
   Math math = Math::standard;
-  std::shared_ptr<const Fusion> fusion;  ///< Null for a plain product, which so stays cheap to copy.
+  std::shared_ptr<const Fusion>
+      fusion;  ///< Null for a plain product, which so stays cheap to copy.
 
   [[nodiscard]] bool empty() const { return m == 0 || n == 0 || batches == 0; }
   [[nodiscard]] bool reads_c() const { return c.data != nullptr; }
@@ -119,7 +120,8 @@ Problem checked_copy(const wavemm_matrix& operand, wavemm_side side, const wavem
 Problem normalised(const Problem& problem);
 
 /// Calls `visit` with each operand that has data.
-void for_each_operand(const Problem& problem, const std::function<void(const NamedOperand&)>& visit);
+void for_each_operand(const Problem& problem,
+                      const std::function<void(const NamedOperand&)>& visit);
 
 std::string to_string(const Problem& problem);
 

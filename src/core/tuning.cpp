@@ -34,19 +34,25 @@ std::string key_of(const DeviceInfo& device) {
 std::string key_of(const Operand& x, char rows, char cols) {
   if (!x.given()) return "none";
   const bool by_rows = x.col_stride == 1 || (x.col_stride == 0 && x.row_stride != 1);
-  const auto starts = reinterpret_cast<std::intptr_t>(x.data) * 8 |
-                      ((by_rows ? x.row_stride : x.col_stride) | x.batch_stride | x.offset) * bits_of(x.type);
+  const auto starts =
+      reinterpret_cast<std::intptr_t>(x.data) * 8 |
+      ((by_rows ? x.row_stride : x.col_stride) | x.batch_stride | x.offset) * bits_of(x.type);
   const bool dense = std::abs(by_rows ? x.col_stride : x.row_stride) <= 1;
-  return fmt::format("{}:{}{}{}", name_of(x.type), !dense ? '-' : by_rows ? cols : rows,
-                     x.indirect ? ":pointers" : starts % 128 != 0 ? ":unaligned" : "",
+  return fmt::format("{}:{}{}{}", name_of(x.type),
+                     !dense    ? '-'
+                     : by_rows ? cols
+                               : rows,
+                     x.indirect          ? ":pointers"
+                     : starts % 128 != 0 ? ":unaligned"
+                                         : "",
                      x.conjugate ? ":conjugate" : "");
 }
 
 std::string key_of(const Problem& p) {
   return fmt::format("a={} b={} c={} d={} math={}{}{}", key_of(p.a, 'm', 'k'),
-                     key_of(p.b.transposed(), 'n', 'k'), key_of(p.c, 'm', 'n'), key_of(p.d, 'm', 'n'),
-                     static_cast<int>(p.math), p.narrow_sums ? " narrow_sums=1" : "",
-                     to_string(p.fused()));
+                     key_of(p.b.transposed(), 'n', 'k'), key_of(p.c, 'm', 'n'),
+                     key_of(p.d, 'm', 'n'), static_cast<int>(p.math),
+                     p.narrow_sums ? " narrow_sums=1" : "", to_string(p.fused()));
 }
 
 TuningEntry entry_for(const Device& device, const Problem& p) {
@@ -57,7 +63,9 @@ double farthest_ratio(const TuningEntry& x, const TuningEntry& y) {
   double ratio = 1;
   for (std::size_t i = 0; i < x.sizes.size(); ++i) {
     const auto [least, most] = std::minmax(x.sizes[i], y.sizes[i]);
-    if (least != most) ratio = std::max(ratio, static_cast<double>(most) / static_cast<double>(std::max<std::int64_t>(least, 1)));
+    if (least != most)
+      ratio = std::max(
+          ratio, static_cast<double>(most) / static_cast<double>(std::max<std::int64_t>(least, 1)));
   }
   return ratio;
 }

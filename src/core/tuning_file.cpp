@@ -65,7 +65,8 @@ struct Contents {
       return true;
     });
     if (const int version = json.at("version"); version != kVersion) {
-      throw std::runtime_error(fmt::format("its version is {}, and this wavemm reads {}", version, kVersion));
+      throw std::runtime_error(
+          fmt::format("its version is {}, and this wavemm reads {}", version, kVersion));
     }
     for (const Json& entry : json.at("entries").get_ref<const Json::array_t&>()) {
       entries.push_back(entry_of(entry));
@@ -131,7 +132,8 @@ void add_to_tuning_file(const fs::path& given, const TuningEntry& entry) {
   for (std::size_t i = 0; i < kSizeNames.size(); ++i) json[kSizeNames[i]] = entry.sizes[i];
   json["plan"] = entry.plan;
   const std::string text = text_of(contents.json);
-  if (text.size() > kMaxMib << 20) refuse(path, fmt::format("it would pass the limit of {} MiB", kMaxMib));
+  if (text.size() > kMaxMib << 20)
+    refuse(path, fmt::format("it would pass the limit of {} MiB", kMaxMib));
   replace(path, text);
 }
 

@@ -21,10 +21,14 @@ struct Tile {
 Tile tile_of(const Problem& p) {
   constexpr Index kManyRows = 1536, kDepthOfWeights = 1024;
   const Index depth = p.has_integer_weights() ? kDepthOfWeights : p.fused().k_block();
-  return {std::min<Index>(p.m, p.m < kManyRows ? 192 : 384), std::min(p.n, FusedRows::kMostCols), std::min(p.k, depth)};
+  return {std::min<Index>(p.m, p.m < kManyRows ? 192 : 384), std::min(p.n, FusedRows::kMostCols),
+          std::min(p.k, depth)};
 }
 
-Type real_of(const Problem& p) { return p.d.type == Type::i32 || is_complex(p.d.type) || p.d.type == Type::f64 ? p.d.type : Type::f32; }
+Type real_of(const Problem& p) {
+  return p.d.type == Type::i32 || is_complex(p.d.type) || p.d.type == Type::f64 ? p.d.type
+                                                                                : Type::f32;
+}
 
 /// Where a task keeps its matrices.
 struct Buffers {
@@ -32,7 +36,8 @@ struct Buffers {
       : sums(round_up(tile.rows * tile.cols * bytes_of(real_of(p)), kCacheLineBytes)),
         unscaled(p.fused().gated() ? 2 * sums : sums),
         weights(unscaled + (p.scales_blocks() ? sums : 0)),
-        end(weights + (p.has_integer_weights() ? tile.cols * tile.depth * bytes_of(p.a.type) : 0)) {}
+        end(weights + (p.has_integer_weights() ? tile.cols * tile.depth * bytes_of(p.a.type) : 0)) {
+  }
 
   Index sums;  ///< The size of one matrix of them. A gated product has two.
   Index unscaled, weights, end;
@@ -41,8 +46,13 @@ struct Buffers {
 class Tiles final : public Job {
  public:
   Tiles(const Machine& machine, const Problem& problem, const Plan& plan)
-      : machine_(machine), p_(problem), plan_(plan), tile_(tile_of(problem)), rows_(machine, problem),
-        across_(ceil_div(p_.n, tile_.cols)), down_(ceil_div(p_.m, tile_.rows)) {
+      : machine_(machine),
+        p_(problem),
+        plan_(plan),
+        tile_(tile_of(problem)),
+        rows_(machine, problem),
+        across_(ceil_div(p_.n, tile_.cols)),
+        down_(ceil_div(p_.m, tile_.rows)) {
     plan_.threads = 1;
     tasks = p_.batches * down_ * across_;
   }
@@ -51,7 +61,9 @@ class Tiles final : public Job {
     std::byte* memory = thread_scratch(Buffers(p_, tile_).end, Purpose::sums);
     for (Index task = first; task < last; ++task) {
       const Index row = task / across_ % down_ * tile_.rows, col = task % across_ * tile_.cols;
-      const Part part{task / across_ / down_, row, col, 1, std::min(tile_.rows, p_.m - row), std::min(tile_.cols, p_.n - col)};
+      const Part part{
+          task / across_ / down_,          row, col, 1, std::min(tile_.rows, p_.m - row),
+          std::min(tile_.cols, p_.n - col)};
       memory != nullptr ? run(part, tile_, memory) : run_without_heap(part);
     }
   }
@@ -63,7 +75,8 @@ class Tiles final : public Job {
     alignas(kCacheLineBytes) std::array<std::byte, (3 * kRows + kDepth) * kCols * 16> memory;
     for (Index row = 0; row < part.rows; row += kRows) {
       for (Index col = 0; col < part.cols; col += kCols) {
-        run({part.batch, part.row + row, part.col + col, 1, std::min(kRows, part.rows - row), std::min(kCols, part.cols - col)},
+        run({part.batch, part.row + row, part.col + col, 1, std::min(kRows, part.rows - row),
+             std::min(kCols, part.cols - col)},
             small, memory.data());
       }
     }
@@ -87,15 +100,25 @@ class Tiles final : public Job {
     const Operand d{scales ? memory + buffers.unscaled : sums, real_of(p_), part.cols, 1};
     Index k = 0;
     do {
-      Problem product{part.rows, part.cols, std::min(tile.depth, p_.k - k), 1, matrix_at(p_.a, part.batch, part.row, k),
-                      matrix_at(p_.b, part.batch, k, part.col), {.type = d.type}, d};
-      if (p_.has_integer_weights()) product.b = dequantize(p_, product.b, {part.batch, k, part.col, 1, product.k, part.cols}, memory + buffers.weights);
+      Problem product{part.rows,
+                      part.cols,
+                      std::min(tile.depth, p_.k - k),
+                      1,
+                      matrix_at(p_.a, part.batch, part.row, k),
+                      matrix_at(p_.b, part.batch, k, part.col),
+                      {.type = d.type},
+                      d};
+      if (p_.has_integer_weights())
+        product.b = dequantize(p_, product.b, {part.batch, k, part.col, 1, product.k, part.cols},
+                               memory + buffers.weights);
       if (k > 0 && !scales) {
         product.c = d;
         product.beta = 1;
       }
       (p_.fused().invariant ? multiply_as_given : multiply)(machine_, product, plan_);
-      if (scales) rows_.add_scaled(part, k, static_cast<const float*>(d.data), reinterpret_cast<float*>(sums));
+      if (scales)
+        rows_.add_scaled(part, k, static_cast<const float*>(d.data),
+                         reinterpret_cast<float*>(sums));
     } while ((k += tile.depth) < p_.k);
   }
 
@@ -110,7 +133,8 @@ class Tiles final : public Job {
 void run_tiles(const Machine& machine, const Problem& problem, const Plan& plan) {
   if (problem.empty()) return;
   const Tiles tiles(machine, problem, plan);
-  if (plan.threads > 1 && tiles.tasks > 1) return Pool::shared(machine.threads).run(tiles, plan.threads, nullptr);
+  if (plan.threads > 1 && tiles.tasks > 1)
+    return Pool::shared(machine.threads).run(tiles, plan.threads, nullptr);
   tiles.run(0, tiles.tasks, nullptr);
 }
 
@@ -120,9 +144,14 @@ Problem tile_product(const Problem& fused) {
   const Problem p = typical_group(fused);
   const Tile tile = tile_of(p);
   const Type real = real_of(p);
-  return {tile.rows, tile.cols, tile.depth, 1, p.a,
+  return {tile.rows,
+          tile.cols,
+          tile.depth,
+          1,
+          p.a,
           p.has_integer_weights() ? Operand{nullptr, p.a.type, 1, tile.depth} : p.b,
-          {.type = real}, {nullptr, real, tile.cols, 1}};
+          {.type = real},
+          {nullptr, real, tile.cols, 1}};
 }
 
 void multiply_fused(const Machine& machine, const Problem& p, const Plan& plan) {

@@ -8,7 +8,8 @@
 
 namespace wavemm::cpu {
 
-/// The plain product that a task hands to the loop nest, for which a plan's tiles are. It has no data.
+/// The plain product that a task hands to the loop nest, for which a plan's tiles are. It has no
+/// data.
 Problem tile_product(const Problem& fused);
 
 void multiply_fused(const Machine& machine, const Problem& problem, const Plan& plan);

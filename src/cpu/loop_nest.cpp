@@ -17,7 +17,8 @@ namespace {
 
 /// Elements from an operand's data, or from the matrix's own address if it has one.
 Index offset_of(const Operand& x, Index batch, Index row, Index col) {
-  return x.offset + (x.indirect ? 0 : batch * x.batch_stride) + row * x.row_stride + col * x.col_stride;
+  return x.offset + (x.indirect ? 0 : batch * x.batch_stride) + row * x.row_stride +
+         col * x.col_stride;
 }
 
 /// An operand from one element's byte on. One with no data has no strides, and so stays null.
@@ -183,8 +184,9 @@ class Products final : public Job {
         block.m = std::min(strip, end_row - row);
         read_a(block, task.batch, row, depth, scratch);
         if (routines_.depth_unit > 1) {
- block.next_a = runs_of_a(task.batch, row + strip, std::min(strip, end_row - row - strip), depth, block.k);
-}
+          block.next_a = runs_of_a(task.batch, row + strip, std::min(strip, end_row - row - strip),
+                                   depth, block.k);
+        }
         aim(block, task, row, depth == first_k, scratch);
         multiply_(block);
         if (route_.buffers_sums && depth + block.k == end_k) {
@@ -324,7 +326,8 @@ class FusedTotals final : public Job {
   void run(Index first, Index last, std::byte* /*scratch*/) const noexcept override {
     for (; first < last; ++first) {
       for (Index col = 0; col < p_.n; col += FusedRows::kMostCols) {
-        const Part part{first / p_.m, first % p_.m, col, 1, 1, std::min(FusedRows::kMostCols, p_.n - col)};
+        const Part part{
+            first / p_.m, first % p_.m, col, 1, 1, std::min(FusedRows::kMostCols, p_.n - col)};
         rows_.finish(part, corner(sums_, part.batch, part.row, col).data, nullptr, p_.n);
       }
     }
@@ -355,7 +358,7 @@ void multiply(const Machine& machine, const Problem& problem, const Plan& plan) 
   if (problem.fusion) {
     multiply_fused(machine, problem, plan);
   } else if (problem.k > 0 && transposes(problem, plan.kernel,
-                        machine.isa.for_product(problem.a.type, plan.kernel))) {
+                                         machine.isa.for_product(problem.a.type, plan.kernel))) {
     multiply_as_given(machine, problem.transposed(), plan);
   } else {
     multiply_as_given(machine, problem, plan);
@@ -376,8 +379,10 @@ void multiply(const Machine& machine, const Problem& problem, const Plan& plan) 
 }
 
 void finish(const Machine& machine, const Problem& problem, std::byte* sums) {
-  const int threads = threads_to_move(machine, problem.batches * problem.m * problem.n * bytes_of(sum_type(problem)));
-  if (problem.fusion) return run_job(machine, problem, FusedTotals(machine, problem, sums), threads, nullptr);
+  const int threads = threads_to_move(
+      machine, problem.batches * problem.m * problem.n * bytes_of(sum_type(problem)));
+  if (problem.fusion)
+    return run_job(machine, problem, FusedTotals(machine, problem, sums), threads, nullptr);
   run_job(machine, problem, Totals(machine, problem, 1, sums), threads, nullptr);
 }
 

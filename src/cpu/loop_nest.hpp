@@ -19,7 +19,8 @@ void multiply_without_heap(const Machine& machine, const Problem& p);
 /// Writes D from A * B, which another device left in `sums`: packed rows, in the sums' type.
 void finish(const Machine& machine, const Problem& problem, std::byte* sums);
 
-/// One matrix of a batch, from that element on. Unlike Operand::from(), it follows an array of pointers.
+/// One matrix of a batch, from that element on. Unlike Operand::from(), it follows an array of
+/// pointers.
 inline Operand matrix_at(const Operand& x, Index batch, Index row, Index col) {
   if (!x.indirect) return x.from(batch, row, col);
   Operand one = x;

@@ -36,12 +36,14 @@ double part_bytes(const Problem& p) {
 }
 
 int threads_for(const Machine& machine, const Problem& p) {
-  return static_cast<int>(std::clamp<double>(estimated_cycles(machine, p) / kCyclesPerThread, 1, machine.threads));
+  return static_cast<int>(
+      std::clamp<double>(estimated_cycles(machine, p) / kCyclesPerThread, 1, machine.threads));
 }
 
 /// The one order of a batch-invariant sum.
 Plan invariant_plan(int threads) {
-  return {.kernel = Kernel::blocked, .tile_m = 384, .tile_n = 256, .tile_k = 256, .threads = threads};
+  return {
+      .kernel = Kernel::blocked, .tile_m = 384, .tile_n = 256, .tile_k = 256, .threads = threads};
 }
 
 class Planner {
@@ -179,7 +181,8 @@ class Planner {
 };
 
 void check_range(const char* name, int value, Index least, Index most) {
-  require_of_plan(value >= least && value <= most, "{} is {}, but must be from 1 to {}", name, value, most);
+  require_of_plan(value >= least && value <= most, "{} is {}, but must be from 1 to {}", name,
+                  value, most);
 }
 
 /// Each thread takes whole tiles, so the rest of a plan is for one of those on one thread.
@@ -224,10 +227,12 @@ std::vector<Plan> plans_for(const Machine& machine, const Problem& problem) {
 void check_plan(const Machine& machine, const Problem& problem, const Plan& plan) {
   if (problem.fusion) {
     require_of_plan(!problem.fusion->invariant || plan == invariant_plan(plan.threads),
-                    "a batch-invariant product takes only '{}', on any threads", to_string(invariant_plan(0)));
+                    "a batch-invariant product takes only '{}', on any threads",
+                    to_string(invariant_plan(0)));
     return check_plan(machine, tile_product(problem), plan);
   }
-  require_of_plan(plan.kernel == Kernel::blocked || plan.kernel == Kernel::direct, "the CPU's kernels are blocked and direct");
+  require_of_plan(plan.kernel == Kernel::blocked || plan.kernel == Kernel::direct,
+                  "the CPU's kernels are blocked and direct");
   const Plan used{.kernel = plan.kernel,
                   .tile_m = plan.tile_m,
                   .tile_n = plan.tile_n,
@@ -243,10 +248,12 @@ void check_plan(const Machine& machine, const Problem& problem, const Plan& plan
 
   const Route route(oriented(machine, problem, plan.kernel), plan,
                     machine.isa.for_product(problem.a.type, plan.kernel));
-  require_of_plan(route.scratch_bytes <= kMaxScratchBytes, "its tiles need {} bytes a thread, and the limit is {}",
-                  route.scratch_bytes, kMaxScratchBytes);
+  require_of_plan(route.scratch_bytes <= kMaxScratchBytes,
+                  "its tiles need {} bytes a thread, and the limit is {}", route.scratch_bytes,
+                  kMaxScratchBytes);
   require_of_plan(plan.split_k <= 1 || plan.split_k * part_bytes(problem) <= kMaxScratchBytes,
-                  "split_k={} needs {:.0f} bytes, and the limit is {}", plan.split_k, plan.split_k * part_bytes(problem), kMaxScratchBytes);
+                  "split_k={} needs {:.0f} bytes, and the limit is {}", plan.split_k,
+                  plan.split_k * part_bytes(problem), kMaxScratchBytes);
 }
 
 }  // namespace wavemm::cpu

@@ -26,13 +26,15 @@ std::string_view obstacle_to_decode(const Facts& facts, const Problem& p) {
     return "k must be a multiple of 128, and the scales' blocks of 32";
   }
   const auto in_whole_loads = [](const Operand& lines) {
-    const auto starts = reinterpret_cast<std::intptr_t>(lines.data) * 8 |
-                        (lines.row_stride | lines.batch_stride | lines.offset) * bits_of(lines.type);
+    const auto starts =
+        reinterpret_cast<std::intptr_t>(lines.data) * 8 |
+        (lines.row_stride | lines.batch_stride | lines.offset) * bits_of(lines.type);
     return !lines.indirect && lines.col_stride == 1 && starts % 128 == 0 && lines.row_stride >= 0 &&
            lines.row_stride * bits_of(lines.type) / 8 <= kMaxLineBytes;
   };
   if (!in_whole_loads(p.a) || !in_whole_loads(p.b.transposed()) || p.k > kMaxLineBytes) {
-    return "A and B must be dense along k, in lines on multiples of 16 bytes and at most 4 MiB apart";
+    return "A and B must be dense along k, in lines on multiples of 16 bytes and at most 4 MiB "
+           "apart";
   }
   return has_short_scales(p) ? "" : "the scales span 2^31 elements";
 }
@@ -47,23 +49,28 @@ int registers_for(const Target& target, const Problem& problem, const Plan& plan
 
 /// A unit's registers are in four files, and a wave's lie in one.
 int waves_per_unit(const Target& target, const Problem& problem, const Plan& plan) {
-  return 4 * (target.registers_per_unit / 4 / (registers_for(target, problem, plan) * target.wave_size));
+  return 4 * (target.registers_per_unit / 4 /
+              (registers_for(target, problem, plan) * target.wave_size));
 }
 
 std::string_view fault_of(const Target& target, const Problem& problem, const Plan& plan) {
-  if ((plan.tile_m != 16 && plan.tile_m != 32 && plan.tile_m != 64) || (plan.share_n != 16 && plan.share_n != 32)) {
+  if ((plan.tile_m != 16 && plan.tile_m != 32 && plan.tile_m != 64) ||
+      (plan.share_n != 16 && plan.share_n != 32)) {
     return "tile_m must be 16, 32 or 64, and share_n 16 or 32";
   }
-  if (plan.tile_n < 1 || plan.tile_n > kMaxThreads || plan.tile_n % plan.share_n != 0 || plan.tile_k < 1 ||
-      plan.tile_k > 16 * DecodeShape::kSlice || plan.tile_k % DecodeShape::kSlice != 0) {
+  if (plan.tile_n < 1 || plan.tile_n > kMaxThreads || plan.tile_n % plan.share_n != 0 ||
+      plan.tile_k < 1 || plan.tile_k > 16 * DecodeShape::kSlice ||
+      plan.tile_k % DecodeShape::kSlice != 0) {
     return "tile_n must be a multiple of share_n up to 512, and tile_k of 128 up to 2048";
   }
   const DecodeShape shape = decode_shape(plan);
-  if (shape.waves() * target.wave_size > kMaxThreads || registers_for(target, problem, plan) > 248 ||
+  if (shape.waves() * target.wave_size > kMaxThreads ||
+      registers_for(target, problem, plan) > 248 ||
       shape.waves() > waves_per_unit(target, problem, plan)) {
     return "its waves need more than 512 threads, or more registers than there are";
   }
-  if (shape.shared_bytes() > target.shared_bytes_per_block) return "it needs more shared memory than a block has";
+  if (shape.shared_bytes() > target.shared_bytes_per_block)
+    return "it needs more shared memory than a block has";
   return plan.stages <= kMaxLead ? "" : "stages must be at most 32";
 }
 
@@ -74,18 +81,24 @@ class DecodeEstimate : public Estimate {
   /// In cycles of one unit, fitted to an H100.
   [[nodiscard]] double total_us() const {
     constexpr double kStartUs = 2.2, kPerJob = 900, kStepLatency = 450;
-    constexpr double kPerNibble = 0.02, kPerByte = 0.04, kMatrixEfficiency = 0.6, kL2BytesPerCycle = 36;
+    constexpr double kPerNibble = 0.02, kPerByte = 0.04, kMatrixEfficiency = 0.6,
+                     kL2BytesPerCycle = 36;
     const DecodeShape shape = decode_shape(plan_);
-    const double weights = real(plan_.tile_n) * plan_.tile_k, bytes = bits_of(problem_.b.type) / 8.0;
-    const double arithmetic = weights * ((bytes < 1 ? kPerNibble : kPerByte) +
-                                         plan_.tile_m / (kMatrixEfficiency * facts_.target.matrix_rate(recipe_.a)));
+    const double weights = real(plan_.tile_n) * plan_.tile_k,
+                 bytes = bits_of(problem_.b.type) / 8.0;
+    const double arithmetic =
+        weights * ((bytes < 1 ? kPerNibble : kPerByte) +
+                   plan_.tile_m / (kMatrixEfficiency * facts_.target.matrix_rate(recipe_.a)));
     const double loads = (weights * bytes + 2 * rows_inside_ * plan_.tile_k) / kL2BytesPerCycle;
     const std::int64_t in_turn = ceil_div(tiling_.patches, facts_.multiprocessors);
     const std::int64_t together = std::min(in_turn, tiling_.resident / facts_.multiprocessors);
     const std::int64_t waves = together * shape.waves();
-    const double round = kPerJob + real(tiling_.steps) * overlapped(
-        arithmetic * real(round_up(waves, 4)) / shape.waves(), loads * real(together), kStepLatency);
-    const double dram_us = real(problem_.batches * problem_.n) * real(problem_.k) * bytes / dram_bytes_per_us();
+    const double round =
+        kPerJob +
+        real(tiling_.steps) * overlapped(arithmetic * real(round_up(waves, 4)) / shape.waves(),
+                                         loads * real(together), kStepLatency);
+    const double dram_us =
+        real(problem_.batches * problem_.n) * real(problem_.k) * bytes / dram_bytes_per_us();
     return kStartUs + overlapped(real(in_turn) / real(together) * round / kCyclesPerUs, dram_us);
   }
 };
@@ -107,7 +120,8 @@ std::vector<Plan> decode_plans(const Facts& facts, const Problem& problem) {
                         .tile_k = waves_k * DecodeShape::kSlice,
                         .stages = facts.target.is_nvidia() ? 4 : 0,
                         .share_n = tile_n % 32 == 0 ? 32 : 16};
-        const bool is_useful = plan.tile_k < 2 * problem.k && (tile_n == 16 || tile_n < 2 * problem.n);
+        const bool is_useful =
+            plan.tile_k < 2 * problem.k && (tile_n == 16 || tile_n < 2 * problem.n);
         if (is_useful && fault_of(facts.target, problem, plan).empty()) plans.push_back(plan);
       }
     }
@@ -132,7 +146,9 @@ int decode_blocks_per_unit(const Target& target, const Problem& problem, const P
   constexpr int kReservedByNvidia = 1024;
   const DecodeShape shape = decode_shape(plan);
   const int shared = shape.shared_bytes() + (target.is_nvidia() ? kReservedByNvidia : 0);
-  return std::max(std::min(target.shared_bytes_per_unit / shared, waves_per_unit(target, problem, plan) / shape.waves()), 1);
+  return std::max(std::min(target.shared_bytes_per_unit / shared,
+                           waves_per_unit(target, problem, plan) / shape.waves()),
+                  1);
 }
 
 double decode_us(const Facts& facts, const Problem& problem, const Plan& plan) {
@@ -157,18 +173,21 @@ KernelSpec decode_kernel(const Target& target, const Problem& problem, const Pla
           .zeros = problem.fused().zeros.given()};
 }
 
-void multiply_by_decode(Context& context, const Facts& facts, const Problem& problem, const Plan& plan,
-                        const Tiling& tiling, const kernels::Output& output, Stream stream) {
+void multiply_by_decode(Context& context, const Facts& facts, const Problem& problem,
+                        const Plan& plan, const Tiling& tiling, const kernels::Output& output,
+                        Stream stream) {
   const auto blocks = static_cast<u32>(problem.fused().grouped() ? tiling.resident : tiling.jobs());
-  const kernels::DecodeArguments arguments{.a = factor_of(problem, problem.a),
-                                           .b = factor_of(problem, problem.b.transposed()),
-                                           .slices = static_cast<u32>(problem.k / DecodeShape::kSlice),
-                                           .lead = static_cast<u32>(plan.stages),
-                                           .blocks = blocks,
-                                           .early_blocks = static_cast<u32>(tiling.resident),
-                                           .schedule = tiling.schedule(),
-                                           .output = output};
-  context.launch({decode_kernel(facts.target, problem, plan), {blocks, 1, 1},
+  const kernels::DecodeArguments arguments{
+      .a = factor_of(problem, problem.a),
+      .b = factor_of(problem, problem.b.transposed()),
+      .slices = static_cast<u32>(problem.k / DecodeShape::kSlice),
+      .lead = static_cast<u32>(plan.stages),
+      .blocks = blocks,
+      .early_blocks = static_cast<u32>(tiling.resident),
+      .schedule = tiling.schedule(),
+      .output = output};
+  context.launch({decode_kernel(facts.target, problem, plan),
+                  {blocks, 1, 1},
                   decode_shape(plan).waves() * facts.target.wave_size},
                  &arguments, stream);
 }

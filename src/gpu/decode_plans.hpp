@@ -23,7 +23,8 @@ int decode_blocks_per_unit(const Target& target, const Problem& problem, const P
 
 KernelSpec decode_kernel(const Target& target, const Problem& problem, const Plan& plan);
 
-void multiply_by_decode(Context& context, const Facts& facts, const Problem& problem, const Plan& plan,
-                        const Tiling& tiling, const kernels::Output& output, Stream stream);
+void multiply_by_decode(Context& context, const Facts& facts, const Problem& problem,
+                        const Plan& plan, const Tiling& tiling, const kernels::Output& output,
+                        Stream stream);
 
 }  // namespace wavemm::gpu

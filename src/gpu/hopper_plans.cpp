@@ -23,12 +23,15 @@ bool splits(const Problem& problem) {
 
 std::string_view obstacle_in_fusion(const Problem& problem) {
   const Fusion& f = problem.fused();
-  if (f.before.given() && f.before.type != problem.d.type) return "the second output is not of D's type";
+  if (f.before.given() && f.before.type != problem.d.type)
+    return "the second output is not of D's type";
   if (f.grouping == WAVEMM_GROUPS_ALONG_K && bytes_of(problem.a.type) != 2) {
     return "groups along k need 16-bit A and B";
   }
-  const bool in_whole_tiles = f.a_scales.given() && f.b_scales.given() && (f.b_scales.line_block | f.b_scales.first_line) % 128 == 0;
-  if (problem.scales_blocks() && !(is_fp8(problem.a.type) && in_whole_tiles && has_short_scales(problem))) {
+  const bool in_whole_tiles = f.a_scales.given() && f.b_scales.given() &&
+                              (f.b_scales.line_block | f.b_scales.first_line) % 128 == 0;
+  if (problem.scales_blocks() &&
+      !(is_fp8(problem.a.type) && in_whole_tiles && has_short_scales(problem))) {
     return "scales along k need fp8, scales of both A and B, and B's in blocks of 128 columns";
   }
   return {};
@@ -72,7 +75,8 @@ bool has_tile(const Problem& problem, const Plan& plan) {
   // A step's sums take registers that three consumers lack, as do fused steps. D leaves in whole
   // swizzled rows.
   const int cols = plan.tile_n >> plan.gated;
-  const bool is_plain = !hopper_promotes(problem, plan) && !problem.fused().grouped() && plan.gated == 0 && steps_of(problem).bits == 0;
+  const bool is_plain = !hopper_promotes(problem, plan) && !problem.fused().grouped() &&
+                        plan.gated == 0 && steps_of(problem).bits == 0;
   return plan.stages >= least_stages(plan) && (plan.tile_m <= 128 || is_plain) &&
          cols * bytes_of(problem.d.type) % HopperShape::kRowBytes == 0 && cols % 64 == 0 &&
          (plan.cluster_m == 1 || problem.fused().grouping != WAVEMM_GROUPS_ALONG_M) &&
@@ -83,8 +87,8 @@ bool has_tile(const Problem& problem, const Plan& plan) {
 
 bool hopper_gates(const Facts& facts, const Problem& problem) {
   const Fusion& f = problem.fused();
-  if (!f.gated() || f.before.given() || f.grouping == WAVEMM_GROUPS_ALONG_K || problem.scales_blocks() ||
-      splits(problem) || !obstacle_to_hopper(facts, problem).empty())
+  if (!f.gated() || f.before.given() || f.grouping == WAVEMM_GROUPS_ALONG_K ||
+      problem.scales_blocks() || splits(problem) || !obstacle_to_hopper(facts, problem).empty())
     return false;
   const Recipe recipe(facts.target, problem, {.kernel = Kernel::hopper, .gated = 1});
   return !recipe.packed[1] && (recipe.read[1].along_k || f.up_offset % 8 == 0);
@@ -97,7 +101,8 @@ std::vector<Plan> hopper_plans(const Facts& facts, const Problem& problem) {
   for (const Tile tile : kHopperTiles) {
     for (const Tile cluster : kClusters) {
       const bool has_idle_block =
-          (cluster.m > 1 && problem.m <= tile.m) || (cluster.n > 1 && n << (problem.fused().gated() ? 1 : 0) <= tile.n);
+          (cluster.m > 1 && problem.m <= tile.m) ||
+          (cluster.n > 1 && n << (problem.fused().gated() ? 1 : 0) <= tile.n);
       const Plan plan = hopper_plan(facts, problem, tile, cluster);
       if (!has_idle_block && has_tile(problem, plan)) plans.push_back(plan);
     }
@@ -115,8 +120,9 @@ Plan checked_hopper_plan(const Facts& facts, const Problem& problem, const Plan&
   require_of_plan(std::ranges::count(kClusters, cluster) > 0, "hopper has no {}x{} cluster",
                   cluster.m, cluster.n);
   Plan base = hopper_plan(facts, problem, tile, cluster);
-  require_of_plan(has_tile(problem, base), "hopper has no {}x{} tile in this cluster, for these types and fused steps", tile.m,
-                  tile.n);
+  require_of_plan(has_tile(problem, base),
+                  "hopper has no {}x{} tile in this cluster, for these types and fused steps",
+                  tile.m, tile.n);
   require_of_plan(plan.stages >= least_stages(base) && plan.stages <= base.stages,
                   "stages must be {} to {} for this tile", least_stages(base), base.stages);
   base.stages = plan.stages;

@@ -21,7 +21,8 @@ inline constexpr std::array<Tile, 7> kHopperTiles{
 
 /// Whether the kernel moves its sums out of the matrix unit after each step, and adds them in f32.
 inline bool hopper_promotes(const Problem& problem, const Plan& plan) {
-  return plan.parts != 0 || problem.scales_blocks() || (is_fp8(problem.a.type) && problem.math != Math::fast_sums);
+  return plan.parts != 0 || problem.scales_blocks() ||
+         (is_fp8(problem.a.type) && problem.math != Math::fast_sums);
 }
 
 /// Whether a tile can hold both halves of this gated problem.

@@ -19,7 +19,8 @@ constexpr std::array<Names, 8> kNames{{{"hopper", "hopper", "Hopper"},
                                        {"tiled", "tiled", "Tiled"},
                                        {"tiny", "small", "Small"},
                                        {"thin", "small", "Small"},
-                                       {"decode", "decode", "Decode"}, {"pack", "pack", "Pack"},
+                                       {"decode", "decode", "Decode"},
+                                       {"pack", "pack", "Pack"},
                                        {"reduce", "reduce", "Reduce"},
                                        {"self_check", "self_check", "SelfCheck"}}};
 
@@ -37,8 +38,10 @@ std::string KernelSpec::name() const {
   const bool by_result = kind == Kind::hopper || kind == Kind::pack;
   if (!by_result) add(sum);
   if (by_result || (result != wide_sum_of(sum) && kind != Kind::self_check)) add(result);
-  if (steps != 0) text += steps == kernels::Steps::kAny ? "_fused" : fmt::format("_fused{:x}", steps);
-  if (grouping != WAVEMM_NO_GROUPS) text += grouping == WAVEMM_GROUPS_ALONG_M ? "_mgroups" : "_kgroups";
+  if (steps != 0)
+    text += steps == kernels::Steps::kAny ? "_fused" : fmt::format("_fused{:x}", steps);
+  if (grouping != WAVEMM_NO_GROUPS)
+    text += grouping == WAVEMM_GROUPS_ALONG_M ? "_mgroups" : "_kgroups";
   if (scales_blocks) text += "_blocks";
   if (zeros) text += "_zeros";
   if (tile_m == 0) return text;
@@ -92,7 +95,8 @@ WAVEMM_ENTRY({name}, {type}<Config>, {blocks})
       fmt::arg("waves_m", waves_m), fmt::arg("waves_n", waves_n), fmt::arg("stages", stages),
       fmt::arg("share_m", share_m), fmt::arg("share_n", share_n), fmt::arg("matrices", matrices),
       fmt::arg("threads", threads), fmt::arg("blocks", blocks_per_unit),
-      fmt::arg("scales_blocks", scales_blocks), fmt::arg("zeros", zeros), fmt::arg("steps", steps), fmt::arg("grouping", grouping));
+      fmt::arg("scales_blocks", scales_blocks), fmt::arg("zeros", zeros), fmt::arg("steps", steps),
+      fmt::arg("grouping", grouping));
 }
 
 kernels::u32 steps_when_running(const Problem& problem) {

@@ -29,9 +29,9 @@ struct KernelSpec {
   int stages = 0;
   int share_m = 0, share_n = 0, matrices = 0, threads = 0;  ///< See kernels::SmallShape.
   int planned_shared_bytes = 0;  ///< What that gives, or kernels::DecodeShape.
-  int blocks_per_unit = 1;  ///< NVIDIA's compiler leaves registers for so many.
+  int blocks_per_unit = 1;       ///< NVIDIA's compiler leaves registers for so many.
   bool fma = false, gathers = false;
-  bool promotes = false;  ///< See hopper_promotes().
+  bool promotes = false;   ///< See hopper_promotes().
   kernels::u32 steps = 0;  ///< See kernels::Steps.
   wavemm_grouping grouping = WAVEMM_NO_GROUPS;
   bool scales_blocks = false;

@@ -52,7 +52,7 @@ bool Lines::mappable() const {
   return bytes > 0 && !operand.indirect &&
          reinterpret_cast<std::uintptr_t>(operand.data) % kAlignment == 0 &&
          (length == 1 || operand.col_stride == 1) && fits(count, operand.row_stride) &&
-         fits(batches, operand.batch_stride);
+         (count == 1 || operand.row_stride >= length) && fits(batches, operand.batch_stride);
 }
 
 bool Lines::denser_across() const {
@@ -74,13 +74,15 @@ Lines lines_of_a(const Problem& problem, bool along_k) {
 }
 
 Lines lines_of_b(const Problem& problem, bool along_k) {
-  Lines lines = lines_of_input(problem, problem.b.transposed(), problem.fused().up_offset + problem.n, along_k);
+  Lines lines = lines_of_input(problem, problem.b.transposed(),
+                               problem.fused().up_offset + problem.n, along_k);
   if (is_complex(problem.b.type)) lines.count *= 2;  // See kernels::Reader.
   return lines;
 }
 
 Lines lines_across_k(const Problem& problem, bool of_b) {
-  return rows_of(problem, of_b ? problem.b : problem.a.transposed(), problem.k, of_b ? problem.n : problem.m, false);
+  return rows_of(problem, of_b ? problem.b : problem.a.transposed(), problem.k,
+                 of_b ? problem.n : problem.m, false);
 }
 
 Lines lines_of_result(const Problem& problem, const Operand& c_or_d) {

@@ -12,8 +12,8 @@ using Arguments = kernels::PackArguments;
 
 /// As many as leave each thread enough registers.
 int blocks_per_unit(const Target& target, const Problem& problem, const Recipe& recipe) {
-  const bool copies =
-      recipe.a == problem.a.type && !problem.has_integer_weights() && recipe.bytes() > 1 && bytes_of(problem.d.type) > 1;
+  const bool copies = recipe.a == problem.a.type && !problem.has_integer_weights() &&
+                      recipe.bytes() > 1 && bytes_of(problem.d.type) > 1;
   return std::min(copies ? 8 : 5, target.threads_per_unit() / Arguments::kThreads);
 }
 

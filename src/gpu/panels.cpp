@@ -13,7 +13,8 @@ namespace {
 constexpr std::int64_t kGrain = 256;
 
 /// The bytes of a panel's copies of A and of B, and of what is the size of D.
-std::array<std::int64_t, 3> scratch_of(const Target& target, const Problem& panel, const Plan& plan) {
+std::array<std::int64_t, 3> scratch_of(const Target& target, const Problem& panel,
+                                       const Plan& plan) {
   const auto of = [&](const Problem& product) {
     const Recipe recipe(target, product, plan);
     return std::array{recipe.scratch_for(0), recipe.scratch_for(1), recipe.scratch_for(2)};
@@ -29,8 +30,8 @@ Panels::Panels(const Target& target, const Problem& problem, const Plan& plan)
     : problem_(problem), m_{problem.m}, n_{problem.n}, batches_{problem.batches} {
   // The GPU counts groups, and the rows that they divide, from the first.
   const wavemm_grouping grouping = problem.fused().grouping;
-  for (auto bytes = scratch_of(target, problem, plan); bytes[0] + bytes[1] + bytes[2] > kMaxPackedBytes;
-       bytes = scratch_of(target, at(0), plan)) {
+  for (auto bytes = scratch_of(target, problem, plan);
+       bytes[0] + bytes[1] + bytes[2] > kMaxPackedBytes; bytes = scratch_of(target, at(0), plan)) {
     if (batches_.each > 1 && grouping == WAVEMM_NO_GROUPS) {
       batches_.each = ceil_div(batches_.each, 2);
       continue;
@@ -38,7 +39,8 @@ Panels::Panels(const Target& target, const Problem& problem, const Plan& plan)
     const auto freed_by = [&](const Axis& axis, std::size_t input) {
       return axis.each > kGrain ? bytes[input] + bytes[2] : 0;
     };
-    const std::int64_t by_m = grouping == WAVEMM_GROUPS_ALONG_M ? 0 : freed_by(m_, 0), by_n = freed_by(n_, 1);
+    const std::int64_t by_m = grouping == WAVEMM_GROUPS_ALONG_M ? 0 : freed_by(m_, 0),
+                       by_n = freed_by(n_, 1);
     if (by_m + by_n == 0) {
       fit_ = false;
       return;

@@ -78,7 +78,8 @@ void Pass::launch(Context& context, char* scratch, Stream stream) const {
   if (tiling_.cut() > 0) reduce(context, output, stream);
   if (marks.count > 0) {
     const Pass again = in_plain_f32();
-    again.multiply_by_tiled(context, again.recipe_.read, again.output_for(placed.read[2], nullptr), marks, stream);
+    again.multiply_by_tiled(context, again.recipe_.read, again.output_for(placed.read[2], nullptr),
+                            marks, stream);
   }
 }
 
@@ -121,10 +122,13 @@ KernelSpec Pass::multiply_kernel() const {
                     .stages = plan_.stages,
                     .fma = plan_.fma != 0,
                     .gathers = plan_.gather != 0,
-.steps = steps_when_running(problem_), .grouping = problem_.fused().grouping, .scales_blocks = problem_.scales_blocks()};
+                    .steps = steps_when_running(problem_),
+                    .grouping = problem_.fused().grouping,
+                    .scales_blocks = problem_.scales_blocks()};
   if (plan_.kernel == Kernel::hopper) {
     using kernels::Steps;
-    kernel.steps = steps_of(problem_).bits | (plan_.gated != 0 ? Steps::kGates | Steps::kGatesInTile : 0);
+    kernel.steps =
+        steps_of(problem_).bits | (plan_.gated != 0 ? Steps::kGates | Steps::kGatesInTile : 0);
     kernel.planes = recipe_.planes;
     kernel.promotes = hopper_promotes(problem_, plan_);
     return kernel;
@@ -144,7 +148,8 @@ KernelSpec Pass::multiply_kernel() const {
 KernelSpec Pass::reduce_kernel() const {
   return {.kind = KernelSpec::Kind::reduce,
           .sum = real_type_of(recipe_.sum()),
-          .result = result_class_of(problem_.d.type), .steps = steps_when_running(problem_)};
+          .result = result_class_of(problem_.d.type),
+          .steps = steps_when_running(problem_)};
 }
 
 void Pass::multiply_by_tiled(Context& context, const Inputs& inputs, const kernels::Output& output,
@@ -155,8 +160,10 @@ void Pass::multiply_by_tiled(Context& context, const Inputs& inputs, const kerne
   // AMD launches under 2^32 threads. Past that, blocks take several jobs each.
   constexpr std::int64_t kMaxBlocks = 1 << 21;
   // Blocks that are given marks will most likely only read those, so one round of them is enough.
-  const std::int64_t blocks = problem_.fused().grouped() ? tiling_.resident :
-      std::min(tiling_.jobs() - tiling_.streams, marks.count > 0 ? tiling_.resident : kMaxBlocks);
+  const std::int64_t blocks = problem_.fused().grouped()
+                                  ? tiling_.resident
+                                  : std::min(tiling_.jobs() - tiling_.streams,
+                                             marks.count > 0 ? tiling_.resident : kMaxBlocks);
   // If they start early, the next call's blocks crowd the units that have room, and leave others
   // idle.
   const bool crowds =
@@ -180,7 +187,8 @@ void Pass::multiply_by_hopper(Context& context, const Inputs& inputs, const kern
                               Stream stream) const {
   const auto& [a, b, c] = inputs;
   kernels::HopperArguments arguments =
-      map_operands({a, b, c, recipe_.d, lines_of_result(problem_, problem_.fused().before)}, plan_, tiling_, recipe_.a);
+      map_operands({a, b, c, recipe_.d, lines_of_result(problem_, problem_.fused().before)}, plan_,
+                   tiling_, recipe_.a);
   arguments.schedule = tiling_.schedule();
   arguments.output = output;
   const bool grouped = problem_.fused().grouped();
@@ -188,7 +196,8 @@ void Pass::multiply_by_hopper(Context& context, const Inputs& inputs, const kern
 
   const HopperShape shape{plan_.tile_m, plan_.tile_n};
   const std::array cluster{count(plan_.cluster_m), count(plan_.cluster_n)};
-  const u32 clusters = count(grouped ? tiling_.resident : std::min(tiling_.jobs(), tiling_.resident));
+  const u32 clusters =
+      count(grouped ? tiling_.resident : std::min(tiling_.jobs(), tiling_.resident));
   context.launch({.kernel = multiply_kernel(),
                   .grid = {cluster[0], cluster[1], clusters},
                   .threads = shape.threads(),

@@ -33,7 +33,7 @@ constexpr std::array kMultipliers{
     Multiplier{Kernel::tiled, tiled_plans, checked_tiled_plan, tiled_us},
     Multiplier{Kernel::tiny, tiny_plans, checked_small_plan, small_us},
     Multiplier{Kernel::thin, thin_plans, checked_small_plan, small_us},
- Multiplier{Kernel::decode, decode_plans, checked_decode_plan, decode_us}};
+    Multiplier{Kernel::decode, decode_plans, checked_decode_plan, decode_us}};
 
 int best_band(const Facts& facts, const Problem& problem, const Plan& plan, const Tiling& tiling) {
   const Product product(facts.target, problem, plan);
@@ -66,7 +66,8 @@ bool rows_alias(const Facts& facts, const Problem& problem, const Plan& plan) {
 /// Whether tiles may be cut along k, or start at different places along it.
 bool may_reorder_k(const Problem& problem, const Plan& plan) {
   const Fusion& fusion = problem.fused();
-  return !fusion.invariant && !fusion.grouped() && plan.gated == 0 && plan.kernel != Kernel::decode &&
+  return !fusion.invariant && !fusion.grouped() && plan.gated == 0 &&
+         plan.kernel != Kernel::decode &&
          !(plan.kernel == Kernel::tiled && problem.scales_blocks());
 }
 
@@ -119,32 +120,39 @@ std::vector<Problem> products_of(const Problem& problem, const Plan& plan) {
 /// Every tile of hopper sums in one order, as does every tile of tiled with one tile_k. Which of
 /// them it is does not depend on m.
 void check_is_invariant(const Facts& facts, const Problem& problem, const Plan& plan) {
-  const bool by_hopper = std::ranges::none_of(products_of(problem, {}), [&](const Problem& product) {
-    return hopper_plans(facts, product).empty();
-  });
+  const bool by_hopper = std::ranges::none_of(
+      products_of(problem, {}),
+      [&](const Problem& product) { return hopper_plans(facts, product).empty(); });
   if (by_hopper) {
     const int gated = hopper_gates(facts, problem) ? 1 : 0;
     return require_of_plan(plan.kernel == Kernel::hopper && plan.gated == gated,
-                           "this batch-invariant product needs kernel=hopper{}", gated != 0 ? " gated=1" : "");
+                           "this batch-invariant product needs kernel=hopper{}",
+                           gated != 0 ? " gated=1" : "");
   }
   const int tile_k = invariant_tile_k(facts, problem);
   const bool fma = tiled_plans(facts, products_of(problem, {})[0]).back().fma != 0;
   require_of_plan(plan.kernel == Kernel::tiled && plan.tile_k == tile_k && (plan.fma != 0) == fma,
-                  "this batch-invariant product needs kernel=tiled tile_k={}{}", tile_k, fma ? " fma=1" : "");
+                  "this batch-invariant product needs kernel=tiled tile_k={}{}", tile_k,
+                  fma ? " fma=1" : "");
 }
 
 /// Throws unless the plan's shape suits all that it would multiply. Returns its shape alone.
-Plan checked_shape(const Multiplier& multiplier, const Facts& facts, const Problem& problem, const Plan& plan) {
-  require_of_plan(plan.gated == 0 || (plan.kernel == Kernel::hopper && hopper_gates(facts, problem)),
-                  "no tile can hold both halves of a gated product here");
+Plan checked_shape(const Multiplier& multiplier, const Facts& facts, const Problem& problem,
+                   const Plan& plan) {
+  require_of_plan(
+      plan.gated == 0 || (plan.kernel == Kernel::hopper && hopper_gates(facts, problem)),
+      "no tile can hold both halves of a gated product here");
   if (problem.fused().invariant) check_is_invariant(facts, problem, plan);
   Plan shape;
-  for (const Problem& product : products_of(problem, plan)) shape = multiplier.checked_shape(facts, product, plan);
+  for (const Problem& product : products_of(problem, plan))
+    shape = multiplier.checked_shape(facts, product, plan);
   return shape;
 }
 
-std::vector<Plan> shapes_for(const Multiplier& multiplier, const Facts& facts, const Problem& problem) {
-  if (!problem.fused().gated() && !problem.fused().invariant) return multiplier.shapes(facts, problem);
+std::vector<Plan> shapes_for(const Multiplier& multiplier, const Facts& facts,
+                             const Problem& problem) {
+  if (!problem.fused().gated() && !problem.fused().invariant)
+    return multiplier.shapes(facts, problem);
   std::vector<Plan> shapes = multiplier.shapes(facts, products_of(problem, {}).back());
   if (multiplier.kernel == Kernel::hopper && hopper_gates(facts, problem)) {
     std::ranges::copy(hopper_plans(facts, problem), std::back_inserter(shapes));
@@ -174,13 +182,16 @@ std::vector<Plan> ranked_plans(const Facts& facts, const Problem& problem) {
       std::vector<Plan> variants;
       add_variants(variants, facts, panel, shape);
       for (const Plan& plan : variants) {
-        timed.emplace_back(real(panels.count() * std::ssize(products)) * multiplier.microseconds(facts, panel, plan), plan);
+        timed.emplace_back(real(panels.count() * std::ssize(products)) *
+                               multiplier.microseconds(facts, panel, plan),
+                           plan);
         one_without_scratch |= plan.gather != 0;
       }
     }
   }
   if (timed.empty() && problem.fusion) {
-    fail(WAVEMM_UNSUPPORTED, "the copies or gates of 256 columns would not fit in {} MiB", kMaxPackedBytes >> 20);
+    fail(WAVEMM_UNSUPPORTED, "the copies or gates of 256 columns would not fit in {} MiB",
+         kMaxPackedBytes >> 20);
   }
   if (!one_without_scratch && !problem.fusion) {
     fail(WAVEMM_UNSUPPORTED, "a GPU takes at most 2^31 tiles of 64x64 in d, and k up to 2^35");

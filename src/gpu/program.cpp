@@ -10,7 +10,8 @@ Program::Program(const Facts& facts, const Problem& problem, const Plan& plan)
     : facts_(facts),
       plan_(plan),
       panels_(facts.target, problem, plan),
-      gate_bytes_(gates_apart(problem, plan) ? round_up(gate_bytes(panels_.at(0)), kScratchAlignment) : 0),
+      gate_bytes_(
+          gates_apart(problem, plan) ? round_up(gate_bytes(panels_.at(0)), kScratchAlignment) : 0),
       first_(facts, gate_bytes_ > 0 ? halves_of(panels_.at(0))[1] : panels_.at(0), plan) {}
 
 template <class Visit>
@@ -22,7 +23,8 @@ void Program::for_each_pass(const Problem& panel, void* gates, const Visit& visi
 template <class Visit>
 void Program::for_each_other_kind(const Visit& visit) const {
   const int corners = panels_.count() > 1 ? Panels::kCorners : 1;
-  for (int i = gate_bytes_ > 0 ? 0 : 1; i < corners; ++i) for_each_pass(panels_.corner(i), nullptr, visit);
+  for (int i = gate_bytes_ > 0 ? 0 : 1; i < corners; ++i)
+    for_each_pass(panels_.corner(i), nullptr, visit);
 }
 
 std::vector<KernelSpec> Program::kernels() const {

@@ -33,7 +33,7 @@ Product::Product(const Target& target, const Problem& problem, const Plan& plan)
                                              : 6),
       n(problem.n << plan.gated),
       k(problem.k),
- is_elaborate(problem.scales_blocks() || (plan.gather != 0 && problem.has_integer_weights())) {
+      is_elaborate(problem.scales_blocks() || (plan.gather != 0 && problem.has_integer_weights())) {
   if (is_complex(problem.a.type) && !is_complex(a)) {
     n *= 2;
     k *= 2;
@@ -88,12 +88,17 @@ kernels::Factor factor_of(const Problem& problem, const Operand& rows) {
 
 bool has_short_scales(const Problem& problem) {
   const auto is_short = [&](const Operand& values, const Scales& scales, std::int64_t lines) {
-    const auto reach = [](std::int64_t count, std::int64_t stride) { return std::abs(static_cast<double>(count) * static_cast<double>(stride)); };
+    const auto reach = [](std::int64_t count, std::int64_t stride) {
+      return std::abs(static_cast<double>(count) * static_cast<double>(stride));
+    };
     return reach(ceil_div(scales.first_line + lines, scales.line_block), values.row_stride) +
-               reach(ceil_div(problem.k, scales.k_block), values.col_stride) + reach(problem.batches, values.batch_stride) < 0x1p31;
+               reach(ceil_div(problem.k, scales.k_block), values.col_stride) +
+               reach(problem.batches, values.batch_stride) <
+           0x1p31;
   };
   const Fusion& f = problem.fused();
-  return is_short(f.a_scales.values, f.a_scales, problem.m) && is_short(f.b_scales.values, f.b_scales, problem.n) &&
+  return is_short(f.a_scales.values, f.a_scales, problem.m) &&
+         is_short(f.b_scales.values, f.b_scales, problem.n) &&
          is_short(f.zeros, f.b_scales, problem.n);
 }
 

@@ -51,7 +51,9 @@ struct Recipe : Product {
 kernels::Factor factor_of(const Problem& problem, const Operand& rows);
 
 /// Whether a plan takes a gated problem's halves one after the other; see halves_of().
-inline bool gates_apart(const Problem& problem, const Plan& plan) { return problem.fused().gated() && plan.gated == 0; }
+inline bool gates_apart(const Problem& problem, const Plan& plan) {
+  return problem.fused().gated() && plan.gated == 0;
+}
 
 /// Whether an int holds the place of each scale and zero point.
 bool has_short_scales(const Problem& problem);

@@ -88,7 +88,8 @@ KernelSpec small_kernel(const Target& target, const Problem& problem, const Plan
           .threads = shape.threads,
           .planned_shared_bytes = shape.shared_bytes(),
           .blocks_per_unit = target.is_nvidia() ? small_blocks_per_unit(target, shape) : 1,
-          .fma = shape.fma, .steps = steps_when_running(problem)};
+          .fma = shape.fma,
+          .steps = steps_when_running(problem)};
 }
 
 SmallWalk small_walk(const Problem& problem, const SmallShape& shape, bool of_b) {
@@ -162,9 +163,10 @@ kernels::SmallImage small_image(const Problem& problem, const SmallShape& shape)
     return holds(d) && (!problem.reads_c() || holds(problem.c));
   };
   // Fused steps need each element's row.
-  const bool joins_rows = !aligned && !problem.fusion && problem.n == cols && for_c_and_d([&](const Operand& x) {
-    return x.col_stride == 1 && (problem.m == 1 || x.row_stride == cols);
-  });
+  const bool joins_rows =
+      !aligned && !problem.fusion && problem.n == cols && for_c_and_d([&](const Operand& x) {
+        return x.col_stride == 1 && (problem.m == 1 || x.row_stride == cols);
+      });
   const bool joins_matrices = joins_rows && problem.m == rows && for_c_and_d([&](const Operand& x) {
                                 return !x.indirect && x.batch_stride == std::int64_t{rows} * cols;
                               });

@@ -39,7 +39,8 @@ int unstaged_registers(const SmallShape& shape) {
 /// Empty if there is none.
 std::string_view fault_of_fields(const Facts& facts, const Problem& problem, const Plan& plan) {
   if (!small_takes(problem)) {
-    return "it takes no 4-bit type, integer weights, groups or scales along k, no k or alpha of 0, and only aligned, strided complex inputs";
+    return "it takes no 4-bit type, integer weights, groups or scales along k, no k or alpha of 0, "
+           "and only aligned, strided complex inputs";
   }
   if (plan.fma == 0 && !small_has_matrix_unit(facts, problem)) {
     return "it has no working matrix instruction for these types on this GPU; add fma=1";
@@ -107,7 +108,8 @@ std::string_view fault_of(const Facts& facts, const Problem& problem, const Plan
 }  // namespace
 
 bool small_takes(const Problem& problem) {
-  return problem.k > 0 && !problem.fused().grouped() && !problem.scales_blocks() && !problem.has_integer_weights() && loads_whole(problem.a) && loads_whole(problem.b);
+  return problem.k > 0 && !problem.fused().grouped() && !problem.scales_blocks() &&
+         !problem.has_integer_weights() && loads_whole(problem.a) && loads_whole(problem.b);
 }
 
 bool small_has_matrix_unit(const Facts& facts, const Problem& problem) {

@@ -62,15 +62,19 @@ kernels::HopperArguments map_operands(const HopperOperands& operands, const Plan
                                       const Tiling& tiling, Type multiplied) {
   auto [a, b, c, d, before] = operands;
   a.operand.type = b.operand.type = multiplied;
-  kernels::HopperArguments arguments{.a_batch_mask = batch_mask(a),
-                                     .b_batch_mask = batch_mask(b),
-                                     .c_batch_mask = batch_mask(c),
-                                     .mapped_cols = mapped_cols(d), .mapped_cols_before = before.operand.given() ? mapped_cols(before) : 0};
+  kernels::HopperArguments arguments{
+      .a_batch_mask = batch_mask(a),
+      .b_batch_mask = batch_mask(b),
+      .c_batch_mask = batch_mask(c),
+      .mapped_cols = mapped_cols(d),
+      .mapped_cols_before = before.operand.given() ? mapped_cols(before) : 0};
   encode_input(arguments.a_maps, a, plan.tile_m, plan.cluster_n, tiling.patches_n == 1);
-  encode_input(arguments.b_maps, b, plan.tile_n >> plan.gated, plan.cluster_m, tiling.patches_m == 1);
+  encode_input(arguments.b_maps, b, plan.tile_n >> plan.gated, plan.cluster_m,
+               tiling.patches_m == 1);
   if (c.operand.data != nullptr) encode(arguments.c_map, c, plan.tile_m);
   if (arguments.mapped_cols > 0) encode(arguments.d_map, d, HopperShape::kChunkRows);
-  if (arguments.mapped_cols_before > 0) encode(arguments.before_map, before, HopperShape::kChunkRows);
+  if (arguments.mapped_cols_before > 0)
+    encode(arguments.before_map, before, HopperShape::kChunkRows);
   return arguments;
 }
 

@@ -60,7 +60,8 @@ class TiledEstimate : public Estimate {
     const double shared = (loaded + read_by_waves) * bytes / shared_rate;
     const double l2 = inside * bytes / kL2BytesPerCycle;
     const double per_gathered =
-        (is_complex(problem_.a.type) ? kPerGatheredPart : kPerGatheredElement) * (problem_.has_integer_weights() ? 2 : 1);
+        (is_complex(problem_.a.type) ? kPerGatheredPart : kPerGatheredElement) *
+        (problem_.has_integer_weights() ? 2 : 1);
     return overlapped(tile_elements() * plan_.tile_k / multiply_adds_per_cycle(), shared, l2) +
            (plan_.fma != 0 ? kUnhiddenShareBesideFma : kUnhiddenShare) * (shared + l2) +
            (plan_.gather != 0 ? per_gathered * loaded : 0);

@@ -86,7 +86,8 @@ std::string_view obstacle_to_wide_loads(const Facts& facts, const Problem& probl
                                         const Plan& plan) {
   if (problem.k == 0) return "k or alpha is 0";
   const Recipe recipe(facts.target, problem, plan);
-  if (problem.fused().grouping == WAVEMM_GROUPS_ALONG_K && (recipe.bytes() == 1 || recipe.a == Type::tf32)) {
+  if (problem.fused().grouping == WAVEMM_GROUPS_ALONG_K &&
+      (recipe.bytes() == 1 || recipe.a == Type::tf32)) {
     return "groups along k cannot be loaded along k, as these types are";
   }
   for (const auto& [i, tile] : {std::pair{0, plan.tile_m}, {1, plan.tile_n}}) {
@@ -107,7 +108,8 @@ bool power_of_two_in(int value, int least, int most) {
 /// Scales along k keep two sets of sums, and take whole steps.
 bool suits_fusion(const Target& target, const Problem& problem, const Plan& plan) {
   return !problem.scales_blocks() ||
-         (plan.tile_k <= 128 && 4 * sum_registers(target, Product(target, problem, plan), plan) <= kMaxSumRegisters);
+         (plan.tile_k <= 128 &&
+          4 * sum_registers(target, Product(target, problem, plan), plan) <= kMaxSumRegisters);
 }
 
 /// The largest tile comes first.
@@ -117,7 +119,8 @@ std::vector<Plan> wide_plans(const Facts& facts, const Problem& problem, const P
   std::vector<Plan> plans;
   for (const TiledShape& shape : shapes(target, Product(target, problem, way).bytes())) {
     const Plan plan = plan_of(shape, way, false);
-    if (obstacle_to_wide_loads(facts, problem, plan).empty() && suits_fusion(target, problem, plan)) plans.push_back(plan);
+    if (obstacle_to_wide_loads(facts, problem, plan).empty() && suits_fusion(target, problem, plan))
+      plans.push_back(plan);
   }
   return plans;
 }
@@ -213,8 +216,9 @@ int tiled_blocks_per_unit(const Target& target, const Product& product, const Pl
   const int for_operands = plan.fma != 0 ? 80 : 48;
   const int for_gathering = plan.gather * bytes_of(product.sum()) / 2 *
                             (plan.tile_m + plan.tile_n) * plan.tile_k / threads;
-  const int registers =
-      std::clamp(2 * sum_registers(target, product, plan) + for_operands + for_gathering + (product.is_elaborate ? 128 : 0), 128, 256);
+  const int registers = std::clamp(2 * sum_registers(target, product, plan) + for_operands +
+                                       for_gathering + (product.is_elaborate ? 128 : 0),
+                                   128, 256);
   // A unit's registers are in four files, and a wave's lie in one.
   const int waves = 4 * (target.registers_per_unit / 4 / (registers * target.wave_size));
   return std::max(

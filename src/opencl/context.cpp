@@ -35,7 +35,7 @@ Arguments arguments_of(const Problem& p, const Plan& plan) {
           p.b,
           p.c,
           p.d,
- p.fused().bias,
+          p.fused().bias,
           tiles_m,
           static_cast<std::uint32_t>(ceil_div(p.n, plan.tile_n)),
           std::min<std::uint32_t>(plan.band, tiles_m),

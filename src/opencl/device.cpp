@@ -175,7 +175,8 @@ Device& device_for(const Problem& p, void* queue, int index) {
   if (p.d.buffer) {
     Handle context = context_of(queue);
     for_each_operand(p, [&](const NamedOperand& x) {
-      check_buffer(x.operand, {.batches = p.batches, .rows = x.rows, .cols = x.cols}, context, x.name);
+      check_buffer(x.operand, {.batches = p.batches, .rows = x.rows, .cols = x.cols}, context,
+                   x.name);
     });
   }
   return device;

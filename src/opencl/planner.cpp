@@ -132,9 +132,10 @@ void check_supported(const Facts& facts, const Problem& p) {
     if (x->indirect) fail(WAVEMM_UNSUPPORTED, "OpenCL takes no array of pointers");
   }
   const Fusion& f = p.fused();
-  if (f.gated() || f.before.given() || f.scale != nullptr || f.amax != nullptr || f.a_scales.given() ||
-      f.b_scales.given() || f.grouped() || f.invariant) {
-    fail(WAVEMM_UNSUPPORTED, "OpenCL fuses only a bias and an activation, but this product has{}", to_string(f));
+  if (f.gated() || f.before.given() || f.scale != nullptr || f.amax != nullptr ||
+      f.a_scales.given() || f.b_scales.given() || f.grouped() || f.invariant) {
+    fail(WAVEMM_UNSUPPORTED, "OpenCL fuses only a bias and an activation, but this product has{}",
+         to_string(f));
   }
   if (p.a.type == Type::f64 && !facts.has_f64) {
     fail(WAVEMM_UNSUPPORTED, "this OpenCL device has no f64");

@@ -70,7 +70,7 @@ std::string options_for(const Facts& facts, const Problem& p, const Plan& plan) 
       sum == Type::f64 ? "double" : "float", static_cast<int>(p.a.type),
       furthest < 0x1p31 ? "int" : "long", plan.tile_m, plan.tile_n, plan.tile_k, plan.share_m,
       plan.share_n, width_of(facts, sum, plan), plan.stages, facts.is_cpu,
- p.fused().bias.given() ? static_cast<int>(p.fused().bias.type) : 0, p.fused().activation);
+      p.fused().bias.given() ? static_cast<int>(p.fused().bias.type) : 0, p.fused().activation);
 }
 
 Owned build_program(Handle context, Handle device, const std::string& options) {

@@ -4,7 +4,7 @@ add_library(wavemm_sim SHARED
   address_space.cpp allocations.cpp banks.cpp block.cpp builtins.cpp hardware.cpp hooks.cpp
   launch.cpp matrix.cpp matrix_layout.cpp module.cpp opcode.cpp races.cpp wave.cpp)
 add_library(wavemm::sim ALIAS wavemm_sim)
-target_include_directories(wavemm_sim PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(wavemm_sim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(wavemm_sim PRIVATE wavemm_private Boost::context)
 # No sanitizer could follow its fibers, and a slow simulator would slow every test on it.
 target_compile_options(wavemm_sim PRIVATE -O3 -fno-sanitize=all -fno-plt -fopenmp-simd -fno-strict-aliasing)

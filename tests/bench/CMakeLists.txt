@@ -8,6 +8,3 @@ wavemm_add_tests(bench
 target_compile_definitions(bench-tests PRIVATE
   WAVEMM_BENCH="$<TARGET_FILE:wavemm-bench>" WAVEMM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(bench-tests wavemm-bench)
-
-add_test(NAME Report COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/report_test.py
-  ${PROJECT_BINARY_DIR}/wavemm-report)

@@ -69,7 +69,8 @@ TEST_F(Arch, SimulatedSumsInBf16PassTheirOwnTolerance) {
 
 TEST_F(Arch, InfoGivesTheSimulatorOneLine) {
   EXPECT_EQ(run({"--info"}), 0);
-  EXPECT_THAT(output, testing::ContainsRegex("\nsim: --arch [^\n]*gfx1100[^\n]*sm_80[^\n]*\n$"));
+  EXPECT_THAT(output, testing::ContainsRegex(
+                          "\nsim: --arch [^\n]*gfx1100[^\n]*sm_80[^\n]*\ntuning file: "));
 }
 
 class ForRdna : public ProgramTest {

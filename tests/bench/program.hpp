@@ -51,7 +51,10 @@ class ProgramTest : public testing::Test {
 
   [[nodiscard]] Words column(const char* key) const {
     Words values;
-    for (const nlohmann::json& line : lines) values.push_back(line.at(key));
+    for (const nlohmann::json& line : lines) {
+      const nlohmann::json& value = line.at(key);
+      values.push_back(value.is_string() ? value.get<std::string>() : value.dump());
+    }
     return values;
   }
 

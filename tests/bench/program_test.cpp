@@ -55,18 +55,36 @@ TEST_F(Program, WhatWasNotMeasuredIsNull) {
   EXPECT_GT(lines.at(0).at("host_us").get<double>(), 0);
 }
 
+TEST_F(Program, FusedCasesVerifyAndReplayFromTheirOwnLog) {
+  const std::string yaml = scratch.write("cases.yaml", R"(
+- {m: 40, n: 9, bias_vector: 1, bias_along: n, activation_type: gelu_erf, use_e: 1, amaxD: 1, scaleD: s}
+- {m: 40, n: 9, precision: bf16_r, gated: 1, activation_type: swish, groups: n, batch_count: 3}
+- {m: 40, n: 9, groups: k, batch_count: 3, beta: 1}
+- {m: 200, n: 9, k: 256, precision: f8_r, d_type: bf16_r, scaleA: 128x128, scaleB: 1x128}
+- {m: 40, n: 9, transA: T, a_type: i4_r, b_type: f16_r, d_type: f16_r, scaleA: 1x32, zero_points: 1, batch_invariant: 1}
+)");
+  setenv("WAVEMM_LOG", "1", 1);
+  EXPECT_EQ(run({"--yaml", yaml, "--verify", "--rounds", "1", "--replay_ms", "0"}), 0);
+  unsetenv("WAVEMM_LOG");
+  EXPECT_THAT(column("status"), testing::AllOf(testing::SizeIs(5), testing::Each("ok")));
+  const auto fused = column("fused"), operations = column("operations");
+  EXPECT_EQ(run({"--replay", scratch.write("log", output), "--dry-run"}), 0) << output;
+  EXPECT_EQ(column("fused"), fused);
+  EXPECT_EQ(column("operations"), operations);
+}
+
 TEST_F(Program, FailedCasesSetTheExitStatusAndTheOthersRun) {
   const std::string yaml = scratch.write("cases.yaml", R"(- {name: bad/size, M: -4}
 - {name: bad/memory, M: 9000000, N: 9000000}
 - {name: fine/fp4, precision: f4_r}
-- {name: fine/bias, bias_vector: true}
+- {name: fine/gradient, gradient: true}
 - {name: "fine/\"\e[2J\n"}
 )");
   EXPECT_EQ(run({"--yaml", yaml}), 1);
   EXPECT_THAT(column("status"),
               testing::ElementsAre("failed", "failed", "unsupported", "unsupported", "ok"));
   for (const char* reason :
-       {"cases.yaml:1: m is '-4'", "cases.yaml:2: the case needs", "f4_r", "bias_vector true"}) {
+       {"cases.yaml:1: m is '-4'", "cases.yaml:2: the case needs", "f4_r", "gradient true"}) {
     EXPECT_THAT(output, HasSubstr(reason));
   }
   EXPECT_EQ(column("name").back(), "fine/\"\x1b[2J\n");

@@ -11,9 +11,7 @@ from pathlib import Path
 
 LIBRARY = os.environ["WAVEMM_BLAS"]
 SYSTEM = Path("/usr/lib") / os.environ["WAVEMM_MULTIARCH"]
-MPIRUN = shlex.split(
-    "mpirun -n 4 --oversubscribe --mca btl self,vader --mca oob_tcp_if_include lo"
-)
+MPIRUN = shlex.split("mpirun -n 4 --oversubscribe --mca btl self,vader --mca oob_tcp_if_include lo")
 MPI_AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 
@@ -55,9 +53,7 @@ class Exports(unittest.TestCase):
         expected = {f"cblas_sbgemm{end}" for end in ("", "_64", "64_")}
         for letter in "sdcz":
             expected |= {
-                f"{letter}{name}{end}"
-                for name in ("gemm", "gemv")
-                for end in ("_", "_64_")
+                f"{letter}{name}{end}" for name in ("gemm", "gemv") for end in ("_", "_64_")
             }
             for name in ("gemm", "gemv", "gemm_batch", "gemm_batch_strided"):
                 expected |= {f"cblas_{letter}{name}{end}" for end in ("", "_64", "64_")}
@@ -68,9 +64,7 @@ class Exports(unittest.TestCase):
             "--format=just-symbols",
             LIBRARY,
         ]
-        self.assertEqual(
-            set(subprocess.check_output(command, text=True).split()), expected
-        )
+        self.assertEqual(set(subprocess.check_output(command, text=True).split()), expected)
 
 
 class SlowNetlib(Preloaded):
@@ -78,9 +72,7 @@ class SlowNetlib(Preloaded):
         # Their sizes stop at 9. The largest that they take also reaches the planned products.
         text = (SYSTEM / "blas" / settings).read_text()
         larger = self.folder / "settings"
-        larger.write_text(
-            re.sub(r"(?m)^((?:\d+ +){5})9( +VALUES OF N)", r"\g<1>65\2", text)
-        )
+        larger.write_text(re.sub(r"(?m)^((?:\d+ +){5})9( +VALUES OF N)", r"\g<1>65\2", text))
         self.assertNotEqual(larger.read_text(), text)
         output = self.output_of(SYSTEM / "blas" / tester, larger, calls=symbol)
         self.assertNotRegex(output, r"FAIL|SUSPECT|\*\*\*\*\*")
@@ -127,9 +119,7 @@ class SlowScalapack(Preloaded):
                 )
                 # Each routine's total, passed, failed and skipped.
                 rows = re.findall(r"\| +(P\w+) +(\d+) +(\d+) +(\d+) +(\d+)", output)
-                self.assertIn(
-                    f"P{letter.upper()}GEMM", [row[0] for row in rows], output
-                )
+                self.assertIn(f"P{letter.upper()}GEMM", [row[0] for row in rows], output)
                 for name, _, passed, failed, _ in rows:
                     self.assertGreater(int(passed), 0, name)
                     self.assertEqual(int(failed), 0, name)
@@ -137,9 +127,7 @@ class SlowScalapack(Preloaded):
     def test_the_sample(self):
         source = Path(__file__).parents[2] / "samples/pdgemm.c"
         program = self.folder / "pdgemm"
-        subprocess.run(
-            ["mpicc", "-O2", source, "-o", program, "-lscalapack-openmpi"], check=True
-        )
+        subprocess.run(["mpicc", "-O2", source, "-o", program, "-lscalapack-openmpi"], check=True)
         self.assertIn(
             "every element is right",
             self.output_of(program, calls="dgemm_", launcher=MPIRUN),

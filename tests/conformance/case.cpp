@@ -99,8 +99,9 @@ std::ostream& operator<<(std::ostream& out, const Case& c) {
                      describe(c.d, c.output, m, n, batches));
   if (c.math != WAVEMM_MATH_DEFAULT) out << "; math " << c.math;
   if (const harness::Steps& s = c.steps; s.any()) {
-    out << fmt::format("; fused: activation {} gated {} before {} scales {} groups {}", s.activation, s.gated,
-                       s.before.has_value(), s.a_scales || s.b_scales, s.grouping);
+    out << fmt::format("; fused: activation {} gated {} before {} scales {} groups {}",
+                       s.activation, s.gated, s.before.has_value(), s.a_scales || s.b_scales,
+                       s.grouping);
   }
   return out << (c.narrow_sums ? "; narrow sums" : "");
 }

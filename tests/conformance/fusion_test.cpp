@@ -27,14 +27,22 @@ Change weights_of(Type type) {
   };
 }
 
-void extras_unaligned(Case& c) { c.extras = {.order = Order::col_major, .ld_multiple = 1, .offset = 1, .step = 2}; }
+void extras_unaligned(Case& c) {
+  c.extras = {.order = Order::col_major, .ld_multiple = 1, .offset = 1, .step = 2};
+}
 
-constexpr Steps kEveryStep{.bias = Type::bf16, .before = Type::bf16, .activation = WAVEMM_GELU, .scale = true, .amax = true,
-                           .a_scales = ScaleBlock{.lines = 1}, .b_scales = ScaleBlock{.lines = 1}};
+constexpr Steps kEveryStep{.bias = Type::bf16,
+                           .before = Type::bf16,
+                           .activation = WAVEMM_GELU,
+                           .scale = true,
+                           .amax = true,
+                           .a_scales = ScaleBlock{.lines = 1},
+                           .b_scales = ScaleBlock{.lines = 1}};
 
 Values with_ends(const std::vector<double>& ends) {
   return {harness::Distribution::normal, false, [=](const harness::Product& product) {
-            assign(product.fusion[Extra::ends], [&](std::int64_t, std::int64_t group) { return ends.at(group); });
+            assign(product.fusion[Extra::ends],
+                   [&](std::int64_t, std::int64_t group) { return ends.at(group); });
           }};
 }
 
@@ -43,8 +51,13 @@ class Epilogues : public OnBackend {};
 TEST_P(Epilogues, EachActivationWithABias) {
   Cases cases;
   for (wavemm_activation activation = 0; activation <= WAVEMM_CLAMP; ++activation) {
-    const Steps steps{.bias = activation % 3 == 0 ? Type::f32 : activation % 3 == 1 ? Type::f16 : Type::bf16,
-                      .bias_along_m = activation % 2 == 0, .activation = activation, .clamp_min = -0.5, .clamp_max = 2};
+    const Steps steps{.bias = activation % 3 == 0   ? Type::f32
+                              : activation % 3 == 1 ? Type::f16
+                                                    : Type::bf16,
+                      .bias_along_m = activation % 2 == 0,
+                      .activation = activation,
+                      .clamp_min = -0.5,
+                      .clamp_max = 2};
     cases.push_back(make_case(Family::f16_to_f32, kSmall, {with(steps), scaled(0.25, 0)}));
   }
   expect_right(cases, kOnce);
@@ -52,34 +65,45 @@ TEST_P(Epilogues, EachActivationWithABias) {
 
 TEST_P(Epilogues, ElementAlignmentIsEnough) {
   const Change relu = with({.bias = Type::f16, .activation = WAVEMM_RELU});
-  expect_right(vary({make_case(Family::f16_to_f32, {1, 105, 107}, {relu}), make_case(Family::f16_to_f32, {37, 1, 107, 3}, {relu})},
-                    {both(unaligned, extras_unaligned), both(with_c_apart, transposed), scaled(0, 0.5)}),
-               kOnce);
+  expect_right(
+      vary({make_case(Family::f16_to_f32, {1, 105, 107}, {relu}),
+            make_case(Family::f16_to_f32, {37, 1, 107, 3}, {relu})},
+           {both(unaligned, extras_unaligned), both(with_c_apart, transposed), scaled(0, 0.5)}),
+      kOnce);
 }
 
 TEST_P(Epilogues, ActivationsKeepNanAndTakeAnyMagnitude) {
   const Values wide{harness::Distribution::normal, false, [](const harness::Product& product) {
-    assign(product.a, 0);
-    assign(product.fusion[Extra::bias], [](std::int64_t, std::int64_t col) {
-      const double size = col < 120 ? static_cast<double>(col) / 12 : std::exp2(8 * static_cast<double>(col - 120));
-      return col == 0 ? kNan : col == 1 ? kInfinity : col % 2 == 0 ? size : -size;
-    });
-  }};
+                      assign(product.a, 0);
+                      assign(product.fusion[Extra::bias], [](std::int64_t, std::int64_t col) {
+                        const double size = col < 120
+                                                ? static_cast<double>(col) / 12
+                                                : std::exp2(8 * static_cast<double>(col - 120));
+                        return col == 0 ? kNan : col == 1 ? kInfinity : col % 2 == 0 ? size : -size;
+                      });
+                    }};
   Cases cases;
   for (wavemm_activation activation = WAVEMM_RELU; activation <= WAVEMM_CLAMP; ++activation) {
-    cases.push_back(make_case(Family::f16_to_f32, kSmall, {with({.bias = Type::f32, .activation = activation, .clamp_max = 6})}));
+    cases.push_back(
+        make_case(Family::f16_to_f32, kSmall,
+                  {with({.bias = Type::f32, .activation = activation, .clamp_max = 6})}));
   }
   expect_right(cases, {wide});
 }
 
 TEST_P(Epilogues, SplitSumsGetThemOnce) {
   const Change steps = with({.bias = Type::f32, .activation = WAVEMM_RELU});
-  expect_plans_right({make_case(Family::f16_to_f32, kDeep, {steps, with_beta})}, [](const Trial& trial) -> std::vector<std::string> {
-    for (const PlanInfo& plan : trial.plans()) {
-      if (plan.text.find("split_k") != std::string::npos && !plan.text.ends_with("split_k=1") && plan.text.find("=thin") == std::string::npos) return {plan.text};
-    }
-    return {""};
-  }, kOnce);
+  expect_plans_right(
+      {make_case(Family::f16_to_f32, kDeep, {steps, with_beta})},
+      [](const Trial& trial) -> std::vector<std::string> {
+        for (const PlanInfo& plan : trial.plans()) {
+          if (plan.text.find("split_k") != std::string::npos && !plan.text.ends_with("split_k=1") &&
+              plan.text.find("=thin") == std::string::npos)
+            return {plan.text};
+        }
+        return {""};
+      },
+      kOnce);
 }
 
 WAVEMM_INSTANTIATE_SPARING(Epilogues, kHardware | kOpencl | kOpenclOnHostMemory);
@@ -94,7 +118,8 @@ class Fusions : public OnBackend {
 
 TEST_P(Fusions, EveryStepAtOnce) {
   expect_all_right(vary({make_case(Family::bf16, kSmall, {with(kEveryStep)})},
-                        {as_is, with_beta, both(unaligned, extras_unaligned), [](Case& c) { c.shape = {5, 7, 9, 40}; }}));
+                        {as_is, with_beta, both(unaligned, extras_unaligned),
+                         [](Case& c) { c.shape = {5, 7, 9, 40}; }}));
 }
 
 TEST_P(Fusions, Gates) {
@@ -108,7 +133,8 @@ TEST_P(Fusions, Gates) {
 
 TEST_P(Fusions, ScalesOfBlocks) {
   const Steps usual{.a_scales = ScaleBlock{1, 128}, .b_scales = ScaleBlock{128, 128}};
-  const Steps uneven{.bias = Type::f32, .a_scales = ScaleBlock{3, 0}, .b_scales = ScaleBlock{1, 256}};
+  const Steps uneven{
+      .bias = Type::f32, .a_scales = ScaleBlock{3, 0}, .b_scales = ScaleBlock{1, 256}};
   expect_all_right({make_case(Family::fp8, {70, 264, 400}, {with(usual), with_beta}),
                     make_case(Family::fp8, {9, 40, 600, 2}, {with(uneven), extras_unaligned})});
 }
@@ -117,7 +143,8 @@ TEST_P(Fusions, GroupsAlongM) {
   const Change groups = with({.bias = Type::bf16, .grouping = WAVEMM_GROUPS_ALONG_M});
   // Empty and uneven; leaving rows out; and out of order and range.
   expect_all_right(vary({make_case(Family::bf16, {300, 72, 80, 5}, {groups})}, {as_is, unaligned}),
-                   {with_ends({0, 1, 1, 290, 300}), with_ends({17, 33, 161, 161, 200}), with_ends({-4, 70, 20, 1e9, 100})});
+                   {with_ends({0, 1, 1, 290, 300}), with_ends({17, 33, 161, 161, 200}),
+                    with_ends({-4, 70, 20, 1e9, 100})});
 }
 
 TEST_P(Fusions, GroupsAlongK) {
@@ -128,25 +155,33 @@ TEST_P(Fusions, GroupsAlongK) {
     product.b.set(195, 3, 0, kInfinity);
   };
   const Change groups = with({.grouping = WAVEMM_GROUPS_ALONG_K});
-  expect_all_right(vary({make_case(Family::bf16, {70, 136, 200, 5}, {groups})}, {as_is, with_beta}), {kRandom, spoiled});
+  expect_all_right(vary({make_case(Family::bf16, {70, 136, 200, 5}, {groups})}, {as_is, with_beta}),
+                   {kRandom, spoiled});
 }
 
 TEST_P(Fusions, IntegerWeights) {
   const Change zeros = with({.b_scales = ScaleBlock{1, 64}, .zeros = true});
   expect_right({make_case(Family::bf16, {5, 72, 384}, {weights_of(Type::i4), zeros}),
-                make_case(Family::bf16, {19, 33, 130, 2}, {weights_of(Type::i4), zeros, unaligned, extras_unaligned})}, kOnce);
+                make_case(Family::bf16, {19, 33, 130, 2},
+                          {weights_of(Type::i4), zeros, unaligned, extras_unaligned})},
+               kOnce);
 }
 
 TEST_P(Fusions, NoneButGatesNeedsScratch) {
-  const Change weights = both(weights_of(Type::i4), with({.b_scales = ScaleBlock{1, 64}, .zeros = true}));
-  expect_right_with_no_scratch({make_case(Family::bf16, {19, 33, 130}, {weights, unaligned}),
-                                make_case(Family::bf16, {40, 33, 50}, {with(kEveryStep), unaligned})}, kOnce);
+  const Change weights =
+      both(weights_of(Type::i4), with({.b_scales = ScaleBlock{1, 64}, .zeros = true}));
+  expect_right_with_no_scratch(
+      {make_case(Family::bf16, {19, 33, 130}, {weights, unaligned}),
+       make_case(Family::bf16, {40, 33, 50}, {with(kEveryStep), unaligned})},
+      kOnce);
 }
 
 TEST_P(Fusions, ARowsBitsDoNotDependOnTheOthers) {
   const auto most = sized<std::int64_t>(700, 70);
-  for (const Family family : sized<std::vector<Family>>({Family::bf16_to_f32, Family::f32, Family::fp8}, {Family::bf16_to_f32})) {
-    Case spec = make_case(family, {most, 72, sized<std::int64_t>(4168, 328)}, {with({.invariant = true}), into(Type::f32)});
+  for (const Family family : sized<std::vector<Family>>(
+           {Family::bf16_to_f32, Family::f32, Family::fp8}, {Family::bf16_to_f32})) {
+    Case spec = make_case(family, {most, 72, sized<std::int64_t>(4168, 328)},
+                          {with({.invariant = true}), into(Type::f32)});
     spec.a.order = spec.d.order = Order::row_major;
     Trial trial = make_trial(spec);
     trial.load(kRandom);
@@ -154,11 +189,14 @@ TEST_P(Fusions, ARowsBitsDoNotDependOnTheOthers) {
     const auto rows_of = [&](std::int64_t first, std::int64_t rows) {
       trial.problem = whole;
       trial.problem.a.rows = trial.problem.d.rows = rows;
-      trial.problem.a.data = static_cast<const char*>(whole.a.data) + first * whole.a.row_stride * facts(spec.input).bytes;
+      trial.problem.a.data = static_cast<const char*>(whole.a.data) +
+                             first * whole.a.row_stride * facts(spec.input).bytes;
     };
     const auto row_of_d = [&](std::int64_t row) {
       std::vector<std::uint32_t> bits(spec.shape.n);
-      stream->download(bits.data(), static_cast<const float*>(whole.d.data) + row * whole.d.row_stride, 4 * bits.size());
+      stream->download(bits.data(),
+                       static_cast<const float*>(whole.d.data) + row * whole.d.row_stride,
+                       4 * bits.size());
       return bits;
     };
     ASSERT_TRUE(trial.passes());
@@ -186,19 +224,26 @@ TEST_P(FusedTypes, Epilogues) {
   wide.before = Type::f32;
   Steps unmeasured = wide;
   unmeasured.amax = false;
-  expect_right({make_case(Family::f32, kOdd, {with(wide), with_beta}), make_case(Family::f32, {520, 520, 520}, {with(unmeasured), with_beta}),
-                make_case(Family::f64, kOdd, {with({.bias = Type::f64, .activation = WAVEMM_RELU}), with_beta}),
+  expect_right({make_case(Family::f32, kOdd, {with(wide), with_beta}),
+                make_case(Family::f32, {520, 520, 520}, {with(unmeasured), with_beta}),
+                make_case(Family::f64, kOdd,
+                          {with({.bias = Type::f64, .activation = WAVEMM_RELU}), with_beta}),
                 make_case(Family::fp8, kOdd, {with(kEveryStep), into(Type::e4m3)}),
                 make_case(Family::i8, kOdd, {with(kEveryStep), into(Type::bf16)}),
-                make_case(Family::mixed_integers, kOdd, {with({.scale = true, .a_scales = ScaleBlock{}}), into(Type::i8), scaled(0x1p-8, 1)}),
-                make_case(Family::i8, {70, 72, 300}, {with({.a_scales = ScaleBlock{1, 128}}), into(Type::f32)})}, kOnce);
+                make_case(Family::mixed_integers, kOdd,
+                          {with({.scale = true, .a_scales = ScaleBlock{}}), into(Type::i8),
+                           scaled(0x1p-8, 1)}),
+                make_case(Family::i8, {70, 72, 300},
+                          {with({.a_scales = ScaleBlock{1, 128}}), into(Type::f32)})},
+               kOnce);
 }
 
 TEST_P(FusedTypes, Groups) {
   Cases cases;
   for (const wavemm_grouping along : {WAVEMM_GROUPS_ALONG_M, WAVEMM_GROUPS_ALONG_K}) {
     for (const Family family : {Family::f16_to_f32, Family::f32, Family::f64, Family::fp8}) {
-      cases.push_back(make_case(family, {200, 136, 208, 3}, {with({.grouping = along}), with_beta}));
+      cases.push_back(
+          make_case(family, {200, 136, 208, 3}, {with({.grouping = along}), with_beta}));
     }
   }
   const Steps experts{.activation = WAVEMM_SILU, .gated = true, .grouping = WAVEMM_GROUPS_ALONG_M};
@@ -208,7 +253,8 @@ TEST_P(FusedTypes, Groups) {
   of_weights.b_scales = ScaleBlock{1, 128};
   cases.push_back(make_case(Family::bf16, {200, 136, 208, 3}, {with(experts)}));
   cases.push_back(make_case(Family::fp8, {200, 128, 256, 3}, {with(in_blocks)}));
-  cases.push_back(make_case(Family::bf16, {50, 136, 256, 7}, {with(of_weights), weights_of(Type::i4)}));
+  cases.push_back(
+      make_case(Family::bf16, {50, 136, 256, 7}, {with(of_weights), weights_of(Type::i4)}));
   expect_right(cases, kOnce);
 }
 
@@ -217,8 +263,13 @@ TEST_P(FusedTypes, IntegerWeights) {
   for (const Family family : {Family::bf16, Family::f16}) {
     for (const Type type : {Type::i4, Type::i8, Type::u8}) {
       const bool is_f16 = family == Family::f16;
-      const Steps steps{.bias = Type::f32, .b_scales = ScaleBlock{1, is_f16 ? 32 : type == Type::i8 ? 0 : 128}, .zeros = is_f16};
-      cases.push_back(make_case(family, {is_f16 ? 40 : 1, 200, 640}, {weights_of(type), with(steps)}));
+      const Steps steps{.bias = Type::f32,
+                        .b_scales = ScaleBlock{1, is_f16             ? 32
+                                                  : type == Type::i8 ? 0
+                                                                     : 128},
+                        .zeros = is_f16};
+      cases.push_back(
+          make_case(family, {is_f16 ? 40 : 1, 200, 640}, {weights_of(type), with(steps)}));
     }
   }
   expect_right(cases, kOnce);
@@ -231,20 +282,25 @@ class FusedOnCards : public OnBackend {};
 TEST_P(FusedOnCards, ManyRoundsOfTiles) {
   const Shape shape = filling_the_device(2.3, 584);
   const Steps experts{.activation = WAVEMM_SILU, .gated = true, .grouping = WAVEMM_GROUPS_ALONG_M};
-  Cases cases{make_case(Family::bf16, shape, {with(kEveryStep), with_beta}),
-              make_case(Family::bf16, {shape.m, shape.n, shape.k, 9}, {with(experts)}),
-              make_case(Family::bf16, {shape.m / 2, shape.n / 2, 2000, 5}, {with({.grouping = WAVEMM_GROUPS_ALONG_K})}),
-              make_case(Family::fp8, shape, {with({.a_scales = ScaleBlock{1, 128}, .b_scales = ScaleBlock{128, 128}})})};
+  Cases cases{
+      make_case(Family::bf16, shape, {with(kEveryStep), with_beta}),
+      make_case(Family::bf16, {shape.m, shape.n, shape.k, 9}, {with(experts)}),
+      make_case(Family::bf16, {shape.m / 2, shape.n / 2, 2000, 5},
+                {with({.grouping = WAVEMM_GROUPS_ALONG_K})}),
+      make_case(Family::fp8, shape,
+                {with({.a_scales = ScaleBlock{1, 128}, .b_scales = ScaleBlock{128, 128}})})};
   for (Case& spec : cases) spec.reference_budget = 0x1p27;
   expect_right(cases, kOnce);
 }
 
 TEST_P(FusedOnCards, EveryPlanOfIntegerWeights) {
   const Change steps = with({.b_scales = ScaleBlock{1, 128}, .zeros = true});
-  expect_every_plan_right({make_case(Family::bf16, {3, 56, 1152}, {weights_of(Type::i4), steps})}, kOnce);
+  expect_every_plan_right({make_case(Family::bf16, {3, 56, 1152}, {weights_of(Type::i4), steps})},
+                          kOnce);
 }
 
-INSTANTIATE_TEST_SUITE_P(, FusedOnCards, testing::ValuesIn(quick_places(kCards)), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, FusedOnCards, testing::ValuesIn(quick_places(kCards)),
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace wavemm::conformance

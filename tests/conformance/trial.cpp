@@ -34,10 +34,13 @@ wavemm_options options_for(const harness::Device& device, const harness::Stream&
 Trial::Trial(const harness::Device& device, harness::Stream& stream, const Case& spec)
     : spec_(spec),
       device_(device.info()),
-      a_(device, stream, spec.a, spec.input, spec.shape.m, spec.shape.k, batches_unless(spec, {WAVEMM_GROUPS_ALONG_M, WAVEMM_GROUPS_ALONG_K})),
-      b_(device, stream, spec.b, spec.b_type(), spec.shape.k, spec.shape.n * (spec.steps.gated ? 2 : 1), batches_unless(spec, {WAVEMM_GROUPS_ALONG_K})),
-      d_(device, stream, spec.d, spec.output, spec.shape.m, spec.shape.n, batches_unless(spec, {WAVEMM_GROUPS_ALONG_M})),
- fusion_(spec.steps, a_.on_host(), b_.on_host(), d_.on_host()),
+      a_(device, stream, spec.a, spec.input, spec.shape.m, spec.shape.k,
+         batches_unless(spec, {WAVEMM_GROUPS_ALONG_M, WAVEMM_GROUPS_ALONG_K})),
+      b_(device, stream, spec.b, spec.b_type(), spec.shape.k,
+         spec.shape.n * (spec.steps.gated ? 2 : 1), batches_unless(spec, {WAVEMM_GROUPS_ALONG_K})),
+      d_(device, stream, spec.d, spec.output, spec.shape.m, spec.shape.n,
+         batches_unless(spec, {WAVEMM_GROUPS_ALONG_M})),
+      fusion_(spec.steps, a_.on_host(), b_.on_host(), d_.on_host()),
       seed_(std::hash<std::string>{}(testing::PrintToString(spec)) + (spec.seed << 32)) {
   if (spec.beta != 0 || spec.beta_imag != 0 || !spec.c_is_d) {
     c_.emplace(device, stream, spec.c_is_d ? spec.d : spec.c, spec.output, spec.shape.m,
@@ -46,7 +49,8 @@ Trial::Trial(const harness::Device& device, harness::Stream& stream, const Case&
   for (int i = 0; i < harness::Fusion::kExtras; ++i) {
     const harness::Matrix& x = fusion_.extras.at(i);
     const Layout layout = static_cast<Extra>(i) == Extra::ends ? Layout{} : spec.extras;
-    if (x.rows != 0) extras_.at(i).emplace(device, stream, layout, x.type, x.rows, x.cols, x.batches);
+    if (x.rows != 0)
+      extras_.at(i).emplace(device, stream, layout, x.type, x.rows, x.cols, x.batches);
   }
   problem = product(&Operand::on_device).api();
   if (spec.c_is_d) problem.c = problem.d;
@@ -74,7 +78,8 @@ void Trial::load(const Values& values) {
   generate(host.a, values.distribution, ++seed_);
   generate(host.b, values.distribution, ++seed_);
   if (c_) generate(host.c, values.distribution, ++seed_);
-  host.fusion.generate(8 * seed_, spec_.steps.grouping == WAVEMM_GROUPS_ALONG_K ? spec_.shape.k : spec_.shape.m);
+  host.fusion.generate(
+      8 * seed_, spec_.steps.grouping == WAVEMM_GROUPS_ALONG_K ? spec_.shape.k : spec_.shape.m);
   if (values.edit) values.edit(host);
   a_.upload();
   b_.upload();
@@ -110,10 +115,12 @@ testing::AssertionResult Trial::other_outputs_are_right() {
   for (std::optional<Operand>* output : outputs) {
     if (*output) (*output)->download();
   }
-  const harness::Verdict verdict = reference_->check_other_outputs(product(&Operand::on_host).fusion);
+  const harness::Verdict verdict =
+      reference_->check_other_outputs(product(&Operand::on_host).fusion);
   if (!verdict.ok()) return failure(verdict.message);
   for (std::optional<Operand>* output : outputs) {
-    if (*output && !(*output)->only_elements_were_written()) return failure("a write around the second output or amax");
+    if (*output && !(*output)->only_elements_were_written())
+      return failure("a write around the second output or amax");
   }
   return testing::AssertionSuccess();
 }

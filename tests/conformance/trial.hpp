@@ -75,7 +75,9 @@ class Trial {
 
  private:
   [[nodiscard]] harness::Product product(const harness::Matrix& (Operand::*where)() const) const;
-  [[nodiscard]] std::optional<Operand>& extra(harness::Extra which) { return extras_.at(static_cast<int>(which)); }
+  [[nodiscard]] std::optional<Operand>& extra(harness::Extra which) {
+    return extras_.at(static_cast<int>(which));
+  }
   [[nodiscard]] testing::AssertionResult other_outputs_are_right();
   [[nodiscard]] testing::AssertionResult failure(const std::string& what) const;
 

@@ -1,6 +1,6 @@
 # The GPU back end's parts that need no GPU. tests/conformance runs it on one.
 wavemm_add_tests(gpu
-  SOURCES hopper_compile_test.cpp planner_test.cpp schedule_test.cpp target_test.cpp
+  SOURCES fused_compile_test.cpp hopper_compile_test.cpp planner_test.cpp schedule_test.cpp target_test.cpp
     small_test.cpp tiled_compile_test.cpp
   LIBRARIES wavemm_internal)
 

@@ -26,11 +26,18 @@ SharedLibrary open_library() {
   if (const std::string named{environment("WAVEMM_NVRTC")}; !named.empty()) {
     return {{&named, 1}, "WAVEMM_NVRTC does not name a usable libnvrtc.so"};
   }
-  std::vector<fs::path> folders{""};  // The loader's own search.
+  const fs::path own = own_folder();
+  std::vector<fs::path> folders;
+  // In a wheel, this library is in site-packages/wavemm/lib, and pip's NVRTC was asked for.
+  if (own.is_absolute() && own.parent_path().filename() == "wavemm") {
+    for (const char* package : {"cu13", "cuda_nvrtc"})
+      folders.push_back(own.parent_path().parent_path() / "nvidia" / package / "lib");
+  }
+  folders.emplace_back("");  // The loader's own search.
   for (const fs::path& folder : {fs::path(environment("CUDA_HOME")), fs::path("/usr/local/cuda")}) {
     if (folder.is_absolute()) folders.push_back(folder / "lib64");
   }
-  if (const fs::path own = own_folder(); own.is_absolute()) folders.push_back(own / "nvrtc");
+  if (own.is_absolute()) folders.push_back(own / "nvrtc");
   const int newest = newest_usable_cuda();
   std::vector<std::string> names;
   for (int major = newest; major >= kOldestCuda; --major) {

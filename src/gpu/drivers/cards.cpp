@@ -50,7 +50,8 @@ void check_operands(const Driver& driver, const Problem& problem, const Memory& 
                     const Check& check) {
   check(of_d, "d.data");
   if (problem.fusion) {
-    return for_each_operand(problem, [&](const NamedOperand& x) { check(driver.locate(x.operand.data), x.name); });
+    return for_each_operand(
+        problem, [&](const NamedOperand& x) { check(driver.locate(x.operand.data), x.name); });
   }
   for (const auto& [data, name] : {std::pair{problem.a.data, "a.data"},
                                    {problem.b.data, "b.data"},

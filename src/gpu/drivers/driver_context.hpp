@@ -19,7 +19,9 @@ class DriverContext final : public Context {
 
   void load(const KernelSpec& kernel) override { function_of(kernel); }
   void launch(const Launch& launch, const void* arguments, Stream stream) override;
-  void await(Stream stream) override { driver_.check(driver_.await_stream(stream), "finish a product"); }
+  void await(Stream stream) override {
+    driver_.check(driver_.await_stream(stream), "finish a product");
+  }
   void* allocate(std::size_t bytes, Stream stream) override;
   void free(void* memory, Stream stream) noexcept override;
 

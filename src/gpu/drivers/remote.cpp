@@ -55,8 +55,9 @@ class CardRemote final : public staging::Remote {
   }
 
   void multiply(const Problem& problem, const Plan* plan) override {
-    run_or_do_without(card_, problem, plan != nullptr ? *plan : default_plan(card_, problem, kAnyWorkspace),
-                      [&](const Plan& chosen) { card_.run(problem, chosen, {.stream = held_.streams.back()}); });
+    run_or_do_without(
+        card_, problem, plan != nullptr ? *plan : default_plan(card_, problem, kAnyWorkspace),
+        [&](const Plan& chosen) { card_.run(problem, chosen, {.stream = held_.streams.back()}); });
   }
   void await_product() override {
     driver_.check(driver_.await_stream(held_.streams.back()), "finish a product");

@@ -83,7 +83,9 @@ void SimContext::declare_operands(const Problem& problem) {
       regions_.push_back(region_of(matrix, rows, cols, 1, writable, name));
     }
   };
-  for_each_operand(problem, [&](const NamedOperand& x) { declare(x.operand, x.rows, x.cols, x.written, shown(x.name)); });
+  for_each_operand(problem, [&](const NamedOperand& x) {
+    declare(x.operand, x.rows, x.cols, x.written, shown(x.name));
+  });
 }
 
 void SimContext::declare_scratch(void* workspace, std::size_t bytes) {

@@ -22,9 +22,7 @@ def line(name, driver, us, **more):
         "a_type": "f32",
     }
     figures = {"us": us, "gflops": 2000 / us, "operations": 2e6, "bytes": 1.2e5}
-    return json.dumps(
-        {"name": name, "driver": driver, "status": "ok", **shape, **figures, **more}
-    )
+    return json.dumps({"name": name, "driver": driver, "status": "ok", **shape, **figures, **more})
 
 
 class Report(unittest.TestCase):
@@ -33,9 +31,7 @@ class Report(unittest.TestCase):
         self.addCleanup(scratch.cleanup)
         path = Path(scratch.name, "run.json")
         path.write_text("\r\n".join(lines), encoding="utf-8-sig")
-        done = subprocess.run(
-            [REPORT, path, *flags], capture_output=True, text=True, check=False
-        )
+        done = subprocess.run([REPORT, path, *flags], capture_output=True, text=True, check=False)
         return done, path.with_name("run-report")
 
     def test_an_interrupted_run_gives_a_page_with_its_charts_and_figures(self):
@@ -53,9 +49,7 @@ class Report(unittest.TestCase):
         self.assertIn("run.json:6: not JSON", done.stderr)
         page = (folder / "index.html").read_text()
         for chart in ("ratios", "speed", "roofline", "worst"):
-            self.assertIn(
-                base64.b64encode((folder / f"{chart}.png").read_bytes()).decode(), page
-            )
+            self.assertIn(base64.b64encode((folder / f"{chart}.png").read_bytes()).decode(), page)
         cells = page.replace(' class="number"', "").replace("</td><td>", "|")
         self.assertIn("a|wavemm|2|100|2|0.5<", cells)
         self.assertIn("wavemm|400|7<", cells)
@@ -66,9 +60,7 @@ class Report(unittest.TestCase):
     def test_a_run_with_no_peer_has_no_ratios(self):
         done, folder = self.run_on([line("only", "wavemm", 10)], "--format", "svg")
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertEqual(
-            {it.stem for it in folder.glob("*.svg")}, {"speed", "roofline", "worst"}
-        )
+        self.assertEqual({it.stem for it in folder.glob("*.svg")}, {"speed", "roofline", "worst"})
 
     def test_a_file_with_no_results_is_refused(self):
         done, folder = self.run_on(["[1]", line("x", "wavemm", -1)])

@@ -1,0 +1,1 @@
+"""wavemm-tune: searches the library's plans, and stores those that beat the default."""
