@@ -38,7 +38,7 @@ class GroupWalk {
       if (passed_ == groups_.count) return false;
       first_job_ += down_ * groups_.patches_n;
       begin_ = end_;
-      const int given = groups_.ends[passed_++];
+      const auto given = static_cast<int>(uniform(groups_.ends[passed_++]));
       end_ = given < static_cast<int>(begin_)
                  ? begin_
                  : smaller<u32>(given, kAlongM ? groups_.m : groups_.k);
@@ -52,15 +52,24 @@ class GroupWalk {
   [[nodiscard]] WAVEMM_HOST_DEVICE GroupJob job(u32 index) const {
     constexpr u32 kBand = 16;
     const u32 in_group = index - first_job_;
-    const u32 top = down_ <= kBand ? 0 : in_group / (kBand * groups_.patches_n) * kBand;
+    const u32 top = down_ <= kBand ? 0 : uniform(in_group / (kBand * groups_.patches_n)) * kBand;
     const u32 in_band = in_group - top * groups_.patches_n, height = smaller(kBand, down_ - top);
-    const u32 row = (top + in_band % height) * groups_.patch_rows.value;
-    if (kAlongM) return {passed_ - 1, begin_ + row, end_, in_band / height, 0, groups_.k};
-    return {passed_ - 1, row, groups_.m, in_band / height, begin_, end_ - begin_};
+    const u32 across = uniform(in_band / height);
+    const u32 row = (top + in_band - across * height) * groups_.patch_rows.value;
+    if (kAlongM) return {passed_ - 1, begin_ + row, end_, across, 0, groups_.k};
+    return {passed_ - 1, row, groups_.m, across, begin_, end_ - begin_};
   }
 
  private:
   static constexpr bool kAlongM = kGrouping == Grouping::along_m;
+
+  /// Tells AMD's compiler that all lanes have this value, which then needs no vector register.
+  WAVEMM_HOST_DEVICE static u32 uniform(u32 value) {
+#ifdef __AMDGCN__
+    value = __builtin_amdgcn_readfirstlane(value);
+#endif
+    return value;
+  }
 
   const Groups& groups_;
   u32 passed_ = 0;

@@ -48,8 +48,8 @@ class Hopper {
 
   // A lane of each warpgroup shares 512 registers, in multiples of 8 and at most 255 each.
   static constexpr bool kMovesRegisters = B::kConsumers > 1;
-  static constexpr int kProducerRegisters = B::kConsumers == 2 ? 40 : 32;
-  static constexpr int kConsumerRegisters = B::kConsumers == 3 ? 160 : 232;
+  static constexpr int kProducerRegisters = B::kConsumers == 3 ? 32 : B::kGrouped ? 56 : 40;
+  static constexpr int kConsumerRegisters = B::kConsumers == 3 ? 160 : B::kGrouped ? 224 : 232;
 };
 
 }  // namespace wavemm::kernels

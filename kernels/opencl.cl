@@ -5,7 +5,7 @@
 //   SHARE_M, SHARE_N, WIDTH      a work-item's part of the tile, and the lanes of its vectors
 //   STAGES                       2 to load a step while the last one is multiplied, or 1
 //   ON_CPU                       1 or 0
-//   BIAS, ACTIVATION             the bias's wavemm_type, and a wavemm_activation; each may be 0
+//   FUSED                        1 if there may be a bias or an activation
 // Strides, orders and D's type are arguments, so a few programs serve every product.
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -49,6 +49,7 @@ typedef struct {
   Strides a, b, c, d, bias;
   uint tiles_m, tiles_n, band, parts;
   int output, reads_c;
+  int bias_type, activation;  ///< A wavemm_type and a wavemm_activation, or 0.
 } Arguments;
 
 /// What only the epilogue needs.
@@ -56,21 +57,6 @@ typedef struct {
   global const void *c, global void *d, global const void *bias, Sum alpha, Sum beta, Sum least, \
       Sum most
 #define ENDING c, d, bias, alpha, beta, least, most
-
-// Of a Sum or a Vector. Each passes a NaN on.
-#if ACTIVATION == 1
-#define ACTIVATED(T, x) ((x) < (T)0 ? (T)0 : (x))
-#elif ACTIVATION == 2
-#define ACTIVATED(T, x) (0.5f * (x) * erfc(-M_SQRT1_2_F * (x)))
-#elif ACTIVATION == 3
-#define ACTIVATED(T, x) ((x) / (1 + exp(-1.59576912f * (x) * (1 + 0.044715f * (x) * (x)))))
-#elif ACTIVATION == 4
-#define ACTIVATED(T, x) ((x) / (1 + exp(-(x))))
-#elif ACTIVATION == 5
-#define ACTIVATED(T, x) ((x) < (T)least ? (T)least : (x) > (T)most ? (T)most : (x))
-#else
-#define ACTIVATED(T, x) (x)
-#endif
 
 INLINE long index_of(Strides x, long batch, long row, long col) {
   return x.offset + batch * x.batch + row * x.row + col * x.col;
@@ -82,12 +68,24 @@ INLINE Sum element_of(global const void* data, long index, int type) {
   return ((global const Sum*)data)[index];
 }
 
+/// Each passes a NaN on. f64 has only ReLU and clamp.
+INLINE Sum activated(int activation, Sum x, Sum least, Sum most) {
+  if (activation == 0) return x;
+  if (activation == 1) return x < 0 ? 0 : x;
+  if (activation == 5) return x < least ? least : x > most ? most : x;
+  const float z = x;
+  if (activation == 2) return 0.5f * z * erfc(-M_SQRT1_2_F * z);
+  return z / (1 + exp(activation == 3 ? -1.59576912f * z * (1 + 0.044715f * z * z) : -z));
+}
+
 /// D = activation(alpha * sum + beta * C + bias) for one element, rounded once.
 INLINE void finish(Arguments p, ENDING_PARAMETERS, long batch, long row, long col, Sum sum) {
   Sum value = alpha * sum;
   if (p.reads_c) value += beta * element_of(c, index_of(p.c, batch, row, col), p.output);
-  if (BIAS != 0) value += element_of(bias, index_of(p.bias, batch, row, col), BIAS);
-  value = ACTIVATED(Sum, value);
+  if (FUSED) {
+    if (p.bias_type != 0) value += element_of(bias, index_of(p.bias, batch, row, col), p.bias_type);
+    value = activated(p.activation, value, least, most);
+  }
   const long index = index_of(p.d, batch, row, col);
   if (p.output == F16) {
     vstore_half_rte((float)value, 0, (global half*)((global ushort*)d + index));
@@ -176,7 +174,7 @@ INLINE void multiply_step(Vector* sums, local const Sum* a, local const Sum* b) 
 
 INLINE void write_share(Arguments p, ENDING_PARAMETERS, long batch, long row, long col,
                         const Vector* sums) {
-  const bool is_plain = p.output <= F64 && p.d.col == 1 && (!p.reads_c || p.c.col == 1);
+  const bool is_plain = !FUSED && p.output <= F64 && p.d.col == 1 && (!p.reads_c || p.c.col == 1);
   Sum rest[SHARE_M * SHARE_N];
   if (is_plain && col + col_of(VECTORS - 1) + WIDTH <= p.n) {
     UNROLL for (int i = 0; i < SHARE_M; ++i) {
@@ -186,15 +184,7 @@ INLINE void write_share(Arguments p, ENDING_PARAMETERS, long batch, long row, lo
       UNROLL for (int j = 0; j < VECTORS; ++j) {
         Vector value = alpha * sums[i * VECTORS + j];
         if (p.reads_c) value += beta * load_vector(0, from + col_of(j));
-#if BIAS != 0
-        Sum biases[WIDTH];
-        UNROLL for (int lane = 0; lane < WIDTH; ++lane) {
-          biases[lane] = element_of(
-              bias, index_of(p.bias, batch, row + row_of(i), col + col_of(j) + lane), BIAS);
-        }
-        value += load_vector(0, biases);
-#endif
-        store_vector(ACTIVATED(Vector, value), 0, to + col_of(j));
+        store_vector(value, 0, to + col_of(j));
       }
     }
     return;

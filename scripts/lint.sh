@@ -26,11 +26,11 @@ check shellcheck '*.sh' .ci/run -- shellcheck
 
 if [[ -n $(each '*.py' -- echo) ]]; then
   scripts/setup.sh python-lint
-  scripts/setup.sh report
+  for part in report tune; do scripts/setup.sh $part; done
   export PYTHONPATH=$PWD/build/python-lint:$PWD/build/python PATH=$PWD/build/python-lint/bin:$PATH
   check 'ruff check' '*.py' -- ruff check --cache-dir build/ruff
   check 'ruff format' '*.py' -- ruff format --cache-dir build/ruff --diff
-  check mypy '*.py' ':!tests/' -- mypy --cache-dir build/mypy --strict
+  check mypy '*.py' '*.pyi' ':!tests/' -- mypy --cache-dir build/mypy --strict
 fi
 
 check 'clang-tidy, device code' 'kernels/*.cu' -- -I FILE clang-tidy-22 --quiet FILE -- \

@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import torch
@@ -17,7 +17,7 @@ def normal(*shape: int) -> Tensor:
     return torch.randn(shape, device="cuda", dtype=torch.bfloat16)
 
 
-def microseconds(contestants: list[list[Work]], rounds: int = 15) -> list[float]:
+def microseconds(contestants: list[Sequence[Work]], rounds: int = 15) -> list[float]:
     """The median for one call of each, in turn. Its calls use other weights, to defeat the cache."""
     graphs = [torch.cuda.CUDAGraph() for _ in contestants]
     for graph, calls in zip(graphs, contestants, strict=True):
@@ -38,7 +38,7 @@ def microseconds(contestants: list[list[Work]], rounds: int = 15) -> list[float]
     return [statistics.median(times) for times in samples]
 
 
-def compare(name: str, ours: list[Work], **peers: list[Work]) -> None:
+def compare(name: str, ours: Sequence[Work], **peers: Sequence[Work]) -> None:
     for peer in peers.values():
         right = peer[0]().float()
         error = (ours[0]().float() - right).norm() / right.norm()

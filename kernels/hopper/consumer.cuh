@@ -52,7 +52,7 @@ class Consumer {
   /// A step's sums, for all of the tile's columns or for half of them at a time.
   static constexpr int kStepSums = !Config::kPromotes ? 0 : kSums > 96 ? kSums / 2 : kSums;
   static constexpr int kFusedRegisters =
-      (B::kGrouped ? 32 : 0) + (Config::kScalesBlocks || Config::kSteps >= Steps::kBefore ? 16 : 0);
+      (B::kGrouped ? 8 : 0) + (Config::kScalesBlocks || Config::kSteps >= Steps::kBefore ? 16 : 0);
   static constexpr int kSpare =
       kRegisters - kWorkingRegisters - kSums - kStepSums - kFusedRegisters;
   static constexpr int kHeld = kSpare < 0 ? 0 : smaller(kChunks, kSpare / Chunk::kWords);

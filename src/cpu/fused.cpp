@@ -19,10 +19,15 @@ struct Tile {
 
 /// It does not depend on the threads, so neither does the order of a sum.
 Tile tile_of(const Problem& p) {
-  constexpr Index kManyRows = 1536, kDepthOfWeights = 1024;
+  constexpr Index kEnoughTasks = 12, kTall = 512, kShort = 128, kDepthOfWeights = 1024,
+                  kRowUnit = 48;
+  // Each row of tiles packs B again, so tiles are tall unless that leaves too few.
+  const Index across = p.batches * ceil_div(p.n, FusedRows::kMostCols);
+  const Index down =
+      std::clamp(ceil_div(kEnoughTasks, across), ceil_div(p.m, kTall), ceil_div(p.m, kShort));
   const Index depth = p.has_integer_weights() ? kDepthOfWeights : p.fused().k_block();
-  return {std::min<Index>(p.m, p.m < kManyRows ? 192 : 384), std::min(p.n, FusedRows::kMostCols),
-          std::min(p.k, depth)};
+  return {std::min(p.m, round_up(ceil_div(p.m, down), kRowUnit)),
+          std::min(p.n, FusedRows::kMostCols), std::min(p.k, depth)};
 }
 
 Type real_of(const Problem& p) {
@@ -109,8 +114,9 @@ class Tiles final : public Job {
                       {.type = d.type},
                       d};
       if (p_.has_integer_weights())
-        product.b = dequantize(p_, product.b, {part.batch, k, part.col, 1, product.k, part.cols},
-                               memory + buffers.weights);
+        product.b =
+            dequantize(machine_, p_, product.b, {part.batch, k, part.col, 1, product.k, part.cols},
+                       memory + buffers.weights);
       if (k > 0 && !scales) {
         product.c = d;
         product.beta = 1;

@@ -43,7 +43,7 @@ int threads_for(const Machine& machine, const Problem& p) {
 /// The one order of a batch-invariant sum.
 Plan invariant_plan(int threads) {
   return {
-      .kernel = Kernel::blocked, .tile_m = 384, .tile_n = 256, .tile_k = 256, .threads = threads};
+      .kernel = Kernel::blocked, .tile_m = 528, .tile_n = 256, .tile_k = 256, .threads = threads};
 }
 
 class Planner {

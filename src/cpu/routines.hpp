@@ -66,6 +66,17 @@ struct Epilogue {
   bool integer_sums = false;
 };
 
+/// Integer weights that share a scale and a zero point, and the place for them as numbers.
+struct WeightRun {
+  const void* integers;
+  Index first, stride, count;
+  int bits;
+  std::uint32_t sign;  ///< The bit that counts as negative, or 0.
+  std::uint32_t zero;
+  float scale;
+  std::uint16_t* numbers;
+};
+
 using Multiply = void (*)(const Block&);
 
 /// One instruction set's code for one element type. A B of 8 bits or fewer cannot be read in
@@ -82,6 +93,7 @@ struct Routines {
   int group = 1;                    ///< Steps of k that share a 32-bit lane once packed.
   int depth_unit = 1;               ///< Packed operands have a multiple of this many groups.
   int strip_rows = 48;              ///< Rows of A that are packed at once: whole tiles and vectors.
+  void (*dequantize)(const WeightRun&) = nullptr;  ///< Only f16 and bf16 have it.
 };
 
 struct RoutinesByType {

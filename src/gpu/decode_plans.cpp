@@ -44,7 +44,7 @@ int registers_for(const Target& target, const Problem& problem, const Plan& plan
   const int holders = target.family == Family::rdna3 ? 16 : target.wave_size;
   const int sums = plan.tile_m * plan.share_n / target.wave_size;
   const int weights = plan.share_n * DecodeShape::kSlice * bits_of(problem.b.type) / 32 / holders;
-  return static_cast<int>(round_up(sums + 2 * weights + 2 * plan.share_n * 32 / holders + 8, 8));
+  return static_cast<int>(round_up(sums + 2 * weights + 2 * plan.share_n * 32 / holders + 24, 8));
 }
 
 /// A unit's registers are in four files, and a wave's lie in one.
@@ -78,15 +78,16 @@ class DecodeEstimate : public Estimate {
  public:
   using Estimate::Estimate;
 
-  /// In cycles of one unit, fitted to an H100.
+  /// In cycles of one unit. They come from counting the instructions for sm_90.
   [[nodiscard]] double total_us() const {
-    constexpr double kStartUs = 2.2, kPerJob = 900, kStepLatency = 450;
+    constexpr double kStartUs = 2.2, kPerJob = 900, kStepLatency = 450, kPerWaveStep = 35;
     constexpr double kPerNibble = 0.02, kPerByte = 0.04, kMatrixEfficiency = 0.6,
                      kL2BytesPerCycle = 36;
     const DecodeShape shape = decode_shape(plan_);
     const double weights = real(plan_.tile_n) * plan_.tile_k,
                  bytes = bits_of(problem_.b.type) / 8.0;
     const double arithmetic =
+        kPerWaveStep * shape.waves() +
         weights * ((bytes < 1 ? kPerNibble : kPerByte) +
                    plan_.tile_m / (kMatrixEfficiency * facts_.target.matrix_rate(recipe_.a)));
     const double loads = (weights * bytes + 2 * rows_inside_ * plan_.tile_k) / kL2BytesPerCycle;

@@ -118,7 +118,10 @@ std::vector<Plan> wide_plans(const Facts& facts, const Problem& problem, const P
   const auto shapes = way.fma != 0 ? fma_shapes : target.is_nvidia() ? nvidia_shapes : amd_shapes;
   std::vector<Plan> plans;
   for (const TiledShape& shape : shapes(target, Product(target, problem, way).bytes())) {
-    const Plan plan = plan_of(shape, way, false);
+    Plan plan = plan_of(shape, way, false);
+    // The pipeline starts anew at each scale, so a longer one would never fill.
+    if (problem.scales_blocks())
+      plan.stages = std::min(plan.stages, TiledShape::kMostStagesThroughRegisters);
     if (obstacle_to_wide_loads(facts, problem, plan).empty() && suits_fusion(target, problem, plan))
       plans.push_back(plan);
   }

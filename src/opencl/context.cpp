@@ -21,6 +21,7 @@ struct Arguments {
   Strides a, b, c, d, bias;
   std::uint32_t tiles_m, tiles_n, band, parts;
   std::int32_t output, reads_c;
+  std::int32_t bias_type, activation;
 };
 
 Arguments arguments_of(const Problem& p, const Plan& plan) {
@@ -41,7 +42,9 @@ Arguments arguments_of(const Problem& p, const Plan& plan) {
           std::min<std::uint32_t>(plan.band, tiles_m),
           static_cast<std::uint32_t>(std::max<std::int64_t>(ceil_div(p.k, part_k), 1)),
           static_cast<std::int32_t>(p.d.type),
-          p.reads_c()};
+          p.reads_c(),
+          p.fused().bias.given() ? static_cast<std::int32_t>(p.fused().bias.type) : 0,
+          p.fused().activation};
 }
 
 /// A kernel with its arguments, which begin alike for both.
@@ -100,12 +103,11 @@ void Context::multiply(const Problem& p, Plan plan, Handle queue) {
   const Kernels& kernels = kernels_for(p, plan);
   const Arguments sizes = arguments_of(p, plan);
   const Size tiles = Size{sizes.tiles_m} * sizes.tiles_n * p.batches;
-  Problem parts = p;
-  parts.fusion = nullptr;
-  const Kernels& of_parts = p.fusion && sizes.parts > 1 ? kernels_for(parts, plan) : kernels;
   const std::scoped_lock lock(mutex_);
   if (sizes.parts > 1) {
     const std::int64_t elements = p.m * p.n * p.batches;
+    Problem parts = p;
+    parts.fusion = nullptr;
     parts.alpha = 1;
     parts.c = {};
     parts.d = {nullptr, wide_sum_of(p.a.type), p.n, 1, p.m * p.n};
@@ -113,7 +115,7 @@ void Context::multiply(const Problem& p, Plan plan, Handle queue) {
       Scratch scratch = take_scratch(elements * sizes.parts * bytes_of(parts.d.type), queue);
       parts.d.data = scratch.buffer.get();
       // Events, since the queue may be out of order.
-      const Owned summed = Launch(of_parts.multiply, parts, plan, p.a.data, p.b.data)
+      const Owned summed = Launch(kernels.multiply, parts, plan, p.a.data, p.b.data)
                                .queue_with_event(queue, tiles * sizes.parts, scratch.last_use);
       scratch.last_use =
           Launch(kernels.add_parts, p, plan, parts.d.data, static_cast<Count>(elements))

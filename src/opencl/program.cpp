@@ -66,11 +66,10 @@ std::string options_for(const Facts& facts, const Problem& p, const Plan& plan) 
   const Type sum = wide_sum_of(p.a.type);
   return fmt::format(
       "-cl-std=CL1.2 -w -DSum={} -DINPUT={} -DOffset={} -DTILE_M={} -DTILE_N={} -DTILE_K={} "
-      "-DSHARE_M={} -DSHARE_N={} -DWIDTH={} -DSTAGES={} -DON_CPU={:d} -DBIAS={} -DACTIVATION={}",
+      "-DSHARE_M={} -DSHARE_N={} -DWIDTH={} -DSTAGES={} -DON_CPU={:d} -DFUSED={:d}",
       sum == Type::f64 ? "double" : "float", static_cast<int>(p.a.type),
       furthest < 0x1p31 ? "int" : "long", plan.tile_m, plan.tile_n, plan.tile_k, plan.share_m,
-      plan.share_n, width_of(facts, sum, plan), plan.stages, facts.is_cpu,
-      p.fused().bias.given() ? static_cast<int>(p.fused().bias.type) : 0, p.fused().activation);
+      plan.share_n, width_of(facts, sum, plan), plan.stages, facts.is_cpu, p.fusion != nullptr);
 }
 
 Owned build_program(Handle context, Handle device, const std::string& options) {

@@ -6,6 +6,7 @@
 #include "cpu/isa/epilogue.hpp"
 #include "cpu/isa/groups.hpp"
 #include "cpu/isa/micro_kernel.hpp"
+#include "cpu/isa/weights.hpp"
 
 namespace wavemm::cpu {
 
@@ -33,6 +34,7 @@ consteval Routines plain_routines() {
       packed_routines<Isa, typename Simd<Isa, Element>::Sum, Plain<Isa, Element>{}>();
   routines.multiply_rows = MicroKernel<Isa, Element>::multiply_rows;
   routines.multiply_columns = DotKernel<Isa, Element>::multiply_columns;
+  if constexpr (std::is_enum_v<Element>) routines.dequantize = dequantize<Isa, Element>;
   return routines;
 }
 
