@@ -3,6 +3,7 @@
 
 #include "kernels/common.hpp"
 
+// NOLINTBEGIN(modernize-use-std-numbers): kernels include no standard header.
 namespace wavemm::kernels {
 
 /// In the order of wavemm_activation's values.
@@ -84,3 +85,4 @@ WAVEMM_HOST_DEVICE void with_activation(Activation activation, Value least, Valu
 }
 
 }  // namespace wavemm::kernels
+// NOLINTEND(modernize-use-std-numbers)

@@ -20,6 +20,7 @@ WAVEMM_DEVICE f32 load_gate(const Fusion& fusion, i64 batch, i64 row, i64 col) {
 }
 
 /// Few threads find a new largest, so looking first spares the rest an atomic operation.
+// NOLINTNEXTLINE(readability-non-const-parameter): it cannot read assembly.
 WAVEMM_DEVICE void raise_to(u32* largest, u32 value) {
 #ifdef __CUDA_ARCH__
   asm volatile(

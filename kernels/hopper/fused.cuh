@@ -125,11 +125,12 @@ class StepScales {
  public:
   WAVEMM_DEVICE StepScales(const Output& output, Origin origin, LaneRows rows)
       : fusion_(output.fusion) {
-    if constexpr (!Config::kScalesBlocks) return;
+    if constexpr (Config::kScalesBlocks) {
 #pragma unroll
-    for (int i = 0; i < 2 + kAcross; ++i) {
-      const u32 col = smaller<u32>(origin.col + (i - 2) * 128, output.n - 1);
-      lines_[i] = static_cast<int>(side(i).index(origin.batch, i < 2 ? rows[i] : col, 0));
+      for (int i = 0; i < 2 + kAcross; ++i) {
+        const u32 col = smaller<u32>(origin.col + (i - 2) * 128, output.n - 1);
+        lines_[i] = static_cast<int>(side(i).index(origin.batch, i < 2 ? rows[i] : col, 0));
+      }
     }
   }
 

@@ -62,17 +62,24 @@ void join_rows(wavemm_problem& problem, Stacks& stacks) {
   erase(stacks, stacks[0].outer.size() - 1);
 }
 
-void walk(const Stacks& stacks, std::size_t dimension, const std::function<void()>& multiply) {
-  if (dimension == stacks[0].outer.size()) return multiply();
-  const auto move_by = [&](std::int64_t steps) {
+/// Counts through the dimensions as an odometer does.
+void walk(const Stacks& stacks, const std::function<void()>& multiply) {
+  const std::vector<Dimension>& sizes = stacks[0].outer;
+  std::vector<std::int64_t> at(sizes.size());
+  const auto move = [&](std::size_t dimension, std::int64_t steps) {
+    at[dimension] += steps;
     for (const Stack& stack : stacks) {
       stack.matrix->data = static_cast<const char*>(stack.matrix->data) +
                            steps * stack.outer[dimension].stride * stack.bits / 8;
     }
   };
-  const std::int64_t size = stacks[0].outer[dimension].size;
-  for (std::int64_t i = 0; i < size; ++i, move_by(1)) walk(stacks, dimension + 1, multiply);
-  move_by(-size);
+  while (true) {
+    multiply();
+    std::size_t i = 0;
+    for (; i < at.size() && at[i] + 1 == sizes[i].size; ++i) move(i, -at[i]);
+    if (i == at.size()) return;
+    move(i, 1);
+  }
 }
 
 }  // namespace
@@ -97,7 +104,7 @@ void for_each_batch(wavemm_problem& problem, Stacks& stacks, bool joins_rows,
     }
     erase(stacks, longest);
   }
-  walk(stacks, 0, multiply);
+  walk(stacks, multiply);
 }
 
 }  // namespace wavemm::python

@@ -84,8 +84,9 @@ class Product {
     const auto multiply = [&] { check(wavemm_matmul(&problem_, &options)); };
     const nb::gil_scoped_release others_may_run;
     if (problem_.groups.along == WAVEMM_NO_GROUPS) {
-      const bool differs_by_row =
-          problem_.a_scales.values.rows > 1 || problem_.epilogue.bias.rows > 1;
+      const bool differs_by_row = problem_.a_scales.values.rows > 1 ||
+                                  problem_.a_scales.block_rows != 0 ||
+                                  problem_.epilogue.bias.rows > 1;
       return for_each_batch(problem_, stacks_, !differs_by_row, multiply);
     }
     for (const auto& [name, matrix, outer, bits] : stacks_) {
@@ -151,7 +152,7 @@ class Product {
     } else if (key == "waits") {
       options.waits = 1;
     } else {
-      throw nb::key_error(key.data());
+      throw nb::key_error(std::string(key).c_str());
     }
   }
 

@@ -81,11 +81,10 @@ class _Call:
             raise ValueError(f"{name} must be an array of one float32")
         return view[0]
 
-    def add_bias(self, bias: Array) -> None:
+    def add_bias(self, bias: Array, cols: int) -> None:
         view = self.view("bias", bias)
-        self.extras["bias"] = broadcast_matrix(
-            self.as_result(view) if self.b_is_vector else view, 1, 1
-        )
+        view = broadcast_matrix(self.as_result(view) if self.b_is_vector else view, 1, 1)
+        self.extras["bias"] = broadcast_matrix(view, 1, cols) if view[2][-2] == 1 else view
 
     def add_scales(self, name: str, scales: Array | Scales) -> None:
         if name in self.extras:
@@ -199,7 +198,7 @@ def matmul(
         extras["c"] = broadcast_matrix(c_view, *shape[-2:])
         extras["beta"] = complex(1 if beta is None else beta)
     if bias is not None:
-        call.add_bias(bias)
+        call.add_bias(bias, b_view[2][-1])
     if isinstance(activation, str):
         extras["activation"] = (_choice("activation", activation, _ACTIVATIONS), 0.0, 0.0)
     elif activation is not None:

@@ -11,8 +11,8 @@ namespace wavemm {
 Call::Call(const wavemm_problem& problem, const wavemm_options& options, Device* device)
     : Call(checked(problem), options, device) {}
 
-Call::Call(const Problem& problem, const wavemm_options& options, Device* device)
-    : as_given_(problem),
+Call::Call(Problem problem, const wavemm_options& options, Device* device)
+    : as_given_(std::move(problem)),
       problem_(normalised(as_given_)),
       options_(options),
       device_(problem_.empty()    ? nullptr

@@ -12,7 +12,7 @@ class Call {
   /// The device is by default the one that the options and operands lead to.
   Call(const wavemm_problem& problem, const wavemm_options& options, Device* device = nullptr);
   /// For a problem that needs no check.
-  Call(const Problem& problem, const wavemm_options& options, Device* device);
+  Call(Problem problem, const wavemm_options& options, Device* device);
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
 

@@ -82,8 +82,9 @@ class FusionReader {
       need_floats("epilogue.bias", true);
       p_.d.type == f64 ? need_type(e.bias, "epilogue.bias", {f64})
                        : need_type(e.bias, "epilogue.bias", {f32, f16, bf16});
-      if (!(e.bias.rows == 1 && e.bias.cols == cols) &&
-          !(e.bias.rows == p_.m && e.bias.cols == 1)) {
+      const bool is_row = e.bias.rows == 1 && e.bias.cols == cols,
+                 is_column = e.bias.rows == p_.m && e.bias.cols == 1;
+      if (!is_row && !is_column) {
         reject("epilogue.bias is {}x{}, but must be 1x{} or {}x1", e.bias.rows, e.bias.cols, cols,
                p_.m);
       }

@@ -22,8 +22,9 @@ bool can_hold_sums(Type d, Type input) {
 }
 
 void check_types(Type a, Type b, Type c, Type d) {
-  if (a != b && !(is_fp8(a) && is_fp8(b)) &&
-      !((is_small_integer(a) || bytes_of(a) == 2) && is_small_integer(b))) {
+  const bool mix = (is_fp8(a) && is_fp8(b)) ||
+                   ((is_small_integer(a) || bytes_of(a) == 2) && is_small_integer(b));
+  if (a != b && !mix) {
     fail(WAVEMM_UNSUPPORTED, "a.type ({}) and b.type ({}) differ, as only fp8 or integer types may",
          name_of(a), name_of(b));
   }

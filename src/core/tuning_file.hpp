@@ -20,6 +20,6 @@ std::vector<TuningEntry> read_tuning_file(const std::filesystem::path& path);
 
 /// Replaces the entry of that device, problem and sizes, and keeps all else. Readers see the old
 /// file or the new, and writers take turns. Throws, with the file as it was, where reading would.
-void add_to_tuning_file(const std::filesystem::path& path, const TuningEntry& entry);
+void add_to_tuning_file(const std::filesystem::path& given, const TuningEntry& entry);
 
 }  // namespace wavemm

@@ -185,14 +185,10 @@ void check_range(const char* name, int value, Index least, Index most) {
                   value, most);
 }
 
-/// Each thread takes whole tiles, so the rest of a plan is for one of those on one thread.
-std::vector<Plan> fused_plans(const Machine& machine, const Problem& problem) {
-  const int threads = threads_for(machine, typical_group(problem));
-  if (problem.fusion->invariant) return {invariant_plan(threads)};
-  Machine one_core = machine;
-  one_core.threads = 1;
-  std::vector<Plan> plans = plans_for(one_core, tile_product(problem));
-  for (Plan& plan : plans) plan.threads = threads;
+std::vector<Plan> plain_plans(const Machine& machine, const Problem& problem) {
+  const Planner direct(machine, problem, Kernel::direct);
+  std::vector<Plan> plans{Planner(machine, problem, Kernel::blocked).plan(), direct.plan()};
+  if (direct.reads_b_well()) std::swap(plans[0], plans[1]);
   return plans;
 }
 
@@ -217,20 +213,22 @@ int threads_to_move(const Machine& machine, Index bytes) {
 }
 
 std::vector<Plan> plans_for(const Machine& machine, const Problem& problem) {
-  if (problem.fusion) return fused_plans(machine, problem);
-  const Planner direct(machine, problem, Kernel::direct);
-  std::vector<Plan> plans{Planner(machine, problem, Kernel::blocked).plan(), direct.plan()};
-  if (direct.reads_b_well()) std::swap(plans[0], plans[1]);
+  if (!problem.fusion) return plain_plans(machine, problem);
+  // Each thread takes whole tiles, so the rest of a plan is for one of those on one thread.
+  const int threads = threads_for(machine, typical_group(problem));
+  if (problem.fusion->invariant) return {invariant_plan(threads)};
+  Machine one_core = machine;
+  one_core.threads = 1;
+  std::vector<Plan> plans = plain_plans(one_core, tile_product(problem));
+  for (Plan& plan : plans) plan.threads = threads;
   return plans;
 }
 
-void check_plan(const Machine& machine, const Problem& problem, const Plan& plan) {
-  if (problem.fusion) {
-    require_of_plan(!problem.fusion->invariant || plan == invariant_plan(plan.threads),
-                    "a batch-invariant product takes only '{}', on any threads",
-                    to_string(invariant_plan(0)));
-    return check_plan(machine, tile_product(problem), plan);
-  }
+void check_plan(const Machine& machine, const Problem& given, const Plan& plan) {
+  require_of_plan(!given.fused().invariant || plan == invariant_plan(plan.threads),
+                  "a batch-invariant product takes only '{}', on any threads",
+                  to_string(invariant_plan(0)));
+  const Problem problem = given.fusion ? tile_product(given) : given;
   require_of_plan(plan.kernel == Kernel::blocked || plan.kernel == Kernel::direct,
                   "the CPU's kernels are blocked and direct");
   const Plan used{.kernel = plan.kernel,

@@ -18,6 +18,6 @@ int threads_to_move(const Machine& machine, Index bytes);
 std::vector<Plan> plans_for(const Machine& machine, const Problem& problem);
 
 /// Throws unless multiply() can run this plan.
-void check_plan(const Machine& machine, const Problem& problem, const Plan& plan);
+void check_plan(const Machine& machine, const Problem& given, const Plan& plan);
 
 }  // namespace wavemm::cpu

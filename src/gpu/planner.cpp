@@ -68,7 +68,7 @@ bool may_reorder_k(const Problem& problem, const Plan& plan) {
   const Fusion& fusion = problem.fused();
   return !fusion.invariant && !fusion.grouped() && plan.gated == 0 &&
          plan.kernel != Kernel::decode &&
-         !(plan.kernel == Kernel::tiled && problem.scales_blocks());
+         (plan.kernel != Kernel::tiled || !problem.scales_blocks());
 }
 
 /// Adds `plan` whole, with the splits that would just fill one, two or three last rounds, and with

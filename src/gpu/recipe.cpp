@@ -49,14 +49,14 @@ Recipe::Recipe(const Target& target, const Problem& problem, const Plan& plan)
   const bool slow_to_turn = bytes() == 1 || (a == Type::tf32 && (hopper || plan.tile_m > 64));
   const bool along_k = loads_wide && (planes > 1 || slow_to_turn);
   const wavemm_grouping grouping = problem.fused().grouping;
-  if (loads_wide && grouping == WAVEMM_GROUPS_ALONG_K) {
-    // A group starts anywhere, and a wide load may not.
-    given = {lines_across_k(problem, false), lines_across_k(problem, true)};
-  } else {
-    given = {lines_of_a(problem, along_k || (loads_wide && grouping == WAVEMM_GROUPS_ALONG_M)),
-             lines_of_b(problem, along_k || (loads_wide && problem.has_integer_weights()))};
-  }
-  given[2] = lines_of_result(problem, problem.c);
+  // A group starts anywhere, and a wide load may not.
+  const bool across_k = loads_wide && grouping == WAVEMM_GROUPS_ALONG_K;
+  given = {across_k
+               ? lines_across_k(problem, false)
+               : lines_of_a(problem, along_k || (loads_wide && grouping == WAVEMM_GROUPS_ALONG_M)),
+           across_k ? lines_across_k(problem, true)
+                    : lines_of_b(problem, along_k || (loads_wide && problem.has_integer_weights())),
+           lines_of_result(problem, problem.c)};
   read = given;
   if (!loads_wide) return;
 

@@ -62,6 +62,7 @@ std::vector<Fused> products() {
 }
 
 class FusedCompiles : public testing::TestWithParam<std::tuple<std::string, Fused>> {
+ protected:
   void SetUp() override { need_compiler(std::get<0>(GetParam())); }
 };
 

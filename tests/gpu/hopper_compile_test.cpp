@@ -57,6 +57,33 @@ std::vector<KernelSpec> offered_kernels(std::size_t stride) {
   return chosen;
 }
 
+/// Each tile that is offered with each kind of fused step.
+std::vector<KernelSpec> fused_kernels() {
+  alignas(16) static float memory;
+  const Operand row{&memory, Type::f32, 0, 1}, matrix{&memory, Type::bf16, 1024, 1};
+  const Scales of_lines{row.transposed(), 1}, of_blocks{matrix, 128, 128};
+  std::set<KernelSpec> all;
+  for (const auto& [input, fusion] :
+       {std::pair{WAVEMM_BF16, Fusion{.bias = row}},
+        {WAVEMM_BF16, {.bias = row, .before = matrix, .activation = WAVEMM_GELU}},
+        {WAVEMM_BF16,
+         {.activation = WAVEMM_SILU, .up_offset = 1024, .grouping = WAVEMM_GROUPS_ALONG_M}},
+        {WAVEMM_BF16, {.grouping = WAVEMM_GROUPS_ALONG_K}},
+        {WAVEMM_F32, {.bias = row}},
+        {WAVEMM_I8,
+         {.scale = &memory, .amax = &memory, .a_scales = of_lines, .b_scales = of_lines}},
+        {WAVEMM_E4M3,
+         {.a_scales = of_blocks, .b_scales = of_blocks, .grouping = WAVEMM_GROUPS_ALONG_M}}}) {
+    Problem problem = packed_problem(1024, 1024, 1024, orders_of(5), input);
+    if (input != WAVEMM_F32) problem.d.type = Type::bf16;
+    problem.fusion = std::make_shared<Fusion>(fusion);
+    for (const Plan& plan : ranked_plans(kH100, problem)) {
+      if (plan.kernel == Kernel::hopper) all.insert(Program(kH100, problem, plan).kernels()[0]);
+    }
+  }
+  return {all.begin(), all.end()};
+}
+
 class NeedsNvrtc : public testing::Test {
  protected:
   void SetUp() override {
@@ -89,6 +116,9 @@ TEST_P(Compiles, WithNoSpillsOrWarnings) {
 INSTANTIATE_TEST_SUITE_P(Hopper, Compiles, testing::ValuesIn(offered_kernels(5)),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(SlowHopper, Compiles, testing::ValuesIn(offered_kernels(1)),
+                         testing::PrintToStringParamName());
+
+INSTANTIATE_TEST_SUITE_P(SlowFusedHopper, Compiles, testing::ValuesIn(fused_kernels()),
                          testing::PrintToStringParamName());
 
 TEST_F(NeedsNvrtc, ASpillShowsInTheLog) {

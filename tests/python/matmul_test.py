@@ -78,6 +78,12 @@ def test_types(dtype):
     np.testing.assert_array_equal(result, alpha * (a.astype(complex) @ b))
 
 
+def test_one_number_serves_as_a_bias_and_as_a_block_of_scales():
+    a, b, two = whole(200, 1, 4), whole(4, 5), np.float32([2])
+    result = wavemm.matmul(a, b, bias=two, a_scales=wavemm.Scales(two, (128, 128)))
+    np.testing.assert_array_equal(result, 2 * a @ b + 2)
+
+
 def test_beta_alone_accumulates_in_out():
     a, b, out = whole(3, 4), whole(4, 5), whole(3, 5)
     right = a @ b - out

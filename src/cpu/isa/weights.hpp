@@ -18,9 +18,13 @@ void dequantize(const WeightRun& given) {
     return Numbers::to_floats((codes ^ run.sign) - (run.sign + run.zero)) * run.scale;
   };
   const auto bits_of_codes = [&](Words codes) {
-    std::uint16_t halves[kLanes];
-    Numbers::store(halves, of_codes(codes));
-    return Simd<Isa, std::uint16_t>::load(halves);
+    if constexpr (std::is_same_v<Number, Bf16>) {
+      // A NaN here has no low bits, so it needs no care of its own.
+      const auto bits = reinterpret_cast<Words>(of_codes(codes));
+      return (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+    } else {
+      return Isa::extend(Isa::to_f16(of_codes(codes)));
+    }
   };
   Index i = 0;
   if (run.stride == 1 && run.bits == 8) {
