@@ -12,6 +12,7 @@ namespace wavemm::kernels {
 struct Factor : Strided {
   /// For a complex B, a bit for each element of a number's 2x2 block, by line and then by k.
   u32 negated;
+  u32 up_offset;  ///< See Fusion.
   Dequantizer weights;
 };
 

@@ -96,16 +96,46 @@ class Epilogue {
     } else {
       add_c();
     }
+    store(first_of(output_.d), inside, values);
+  }
+
+  /// As finish(), for runs in which each gate precedes the sum that it multiplies.
+  template <int kRuns, class Sums>
+  WAVEMM_DEVICE void finish_pairs(Place at, i64 end_row, int rows_apart, Sums sums) const {
+    constexpr int kCount = sizeof(sums(0)) / sizeof(Sum) / 2;
+    const Fusion& fusion = output_.fusion;
+    const int inside = static_cast<int>(smaller<i64>(output_.n - at.col, kCount));
+    const auto no_c = [] {};
+    using Half = FusedRun<Value, kCount, decltype(no_c), true>;
+    WAVEMM_UNROLL_BY(1)
+    for (int i = 0; i < kRuns && at.row < end_row && inside > 0; ++i, at.row += rows_apart) {
+      const Run<Value, 2 * kCount> both = scaled(sums(i));
+      Run<Value, kCount> gates, values;
+      WAVEMM_UNROLL
+      for (int j = 0; j < kCount; ++j) {
+        gates.elements[j] = both.elements[2 * j];
+        values.elements[j] = both.elements[2 * j + 1];
+      }
+      Half left{fusion, gates, at, inside, no_c, &gates};
+      take_steps<Value>(fusion.steps.of_left(), fusion, left);
+      Half right{fusion, values, {at.batch, at.row, at.col + fusion.up_offset},
+                 inside, no_c,   &gates};
+      take_steps<Value>(fusion.steps.of_right(), fusion, right);
+      store(address(output_.d, at.batch, at.row, at.col), inside, values);
+    }
+  }
+
+ private:
+  template <int kCount>
+  WAVEMM_DEVICE void store(Element* target, int inside, const Run<Value, kCount>& values) const {
     const Run<Element, kCount> run = rounded(values);
-    Element* target = first_of(output_.d);
-    if (room >= kCount && goes_whole<kCount>(output_.d, target)) return run.store(target);
+    if (inside == kCount && goes_whole<kCount>(output_.d, target)) return run.store(target);
     WAVEMM_UNROLL
     for (int i = 0; i < kCount; ++i) {
       if (i < inside) target[to_col(output_.d, i)] = run.elements[i];
     }
   }
 
- private:
   WAVEMM_DEVICE static Value scalar(double value) {
     return static_cast<Value>(static_cast<Either<kSame<Element, i32>, i32, Value>>(value));
   }

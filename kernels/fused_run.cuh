@@ -42,13 +42,14 @@ struct Place {
 };
 
 /// Elements past the first `inside` read what the last of those does, and are not stored.
-template <class Value, int kCount, class AddC>
+template <class Value, int kCount, class AddC, bool kHoldsGates = false>
 struct FusedRun {
   const Fusion& fusion;
   Run<Value, kCount>& values;
   Place at;
   int inside;
   AddC add_c;
+  const Run<Value, kCount>* gates = nullptr;
 
   template <class Change>
   WAVEMM_DEVICE void each(Change change) {
@@ -72,7 +73,7 @@ struct FusedRun {
     return load_bias<Value>(fusion, at.batch, at.row, col(i));
   }
   [[nodiscard]] WAVEMM_DEVICE f32 gate(int i) const {
-    return load_gate(fusion, at.batch, at.row, col(i));
+    return kHoldsGates ? gates->elements[i] : load_gate(fusion, at.batch, at.row, col(i));
   }
   WAVEMM_DEVICE void raise_amax(u32 bits) const { raise_to(fusion.amax, bits); }
 

@@ -14,7 +14,6 @@ enum class Rounding : unsigned char { none, to_f16, to_bf16 };
 struct Steps {
   static constexpr u32 kRowScales = 1, kColScales = 2, kRowBias = 4, kColBias = 8, kBefore = 16;
   static constexpr u32 kGates = 32, kAmax = 64, kScale = 128;
-  static constexpr u32 kGatesInTile = 256;  ///< With kGates: they are the sums' left half.
   static constexpr u32 kActivationUnit = 1024, kAny = ~0U;
 
   u32 bits;
@@ -22,6 +21,14 @@ struct Steps {
   [[nodiscard]] WAVEMM_HOST_DEVICE constexpr bool has(u32 any) const { return (bits & any) != 0; }
   [[nodiscard]] WAVEMM_HOST_DEVICE constexpr Activation activation() const {
     return static_cast<Activation>(bits / kActivationUnit);
+  }
+
+  // Those of a gated product's halves.
+  [[nodiscard]] WAVEMM_HOST_DEVICE constexpr Steps of_left() const {
+    return {bits & ~(kAmax | kScale)};
+  }
+  [[nodiscard]] WAVEMM_HOST_DEVICE constexpr Steps of_right() const {
+    return {bits % kActivationUnit | kGates};
   }
 };
 
@@ -66,7 +73,7 @@ struct Fusion {
   double clamp_min, clamp_max;
   const float* scale;
   u32* amax;      ///< The bits of a magnitude, which order as it does, with NaN last.
-  u32 up_offset;  ///< For kGatesInTile.
+  u32 up_offset;  ///< For a kernel with Config::kGates, whose tiles hold both halves.
 };
 
 /// Takes some elements of alpha * A * B through the steps. `z` says how to reach them:

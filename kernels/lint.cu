@@ -41,7 +41,7 @@ struct Of {
   static constexpr int kWavesM = 2, kWavesN = 4, kStages = 4;
   static constexpr u32 kSteps = 0;
   static constexpr Grouping kGrouping = Grouping::none;
-  static constexpr bool kScalesBlocks = false, kZeros = true;
+  static constexpr bool kGates = false, kScalesBlocks = false, kZeros = true;
 };
 
 struct Narrow : Of<bf16> {
@@ -88,14 +88,15 @@ struct ThinComplexOnUnit : Of<c64> {
 };
 
 struct GatedGroups : Of<bf16> {
-  static constexpr u32 kSteps =
-      Steps::kColBias | Steps::kGates | Steps::kGatesInTile | Steps::kAmax;
+  static constexpr u32 kSteps = Steps::kColBias | Steps::kGates | Steps::kAmax;
+  static constexpr bool kGates = true;
   static constexpr Grouping kGrouping = Grouping::along_m;
 };
 
 struct ScaledBlocks : Of<e4m3, bf16> {
   static constexpr u32 kSteps = Steps::kAny;
-  static constexpr bool kScalesBlocks = true;
+  static constexpr bool kScalesBlocks = true, kGates = true, kGathers = true;
+  static constexpr int kStages = 1;
 };
 
 struct Weights : Of<bf16> {

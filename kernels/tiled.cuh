@@ -89,6 +89,13 @@ class Tiled {
     }
   }
 
+  /// For a column of the sums. Those past the last stand for it.
+  WAVEMM_DEVICE static u32 column_of_b(const Output& output, u32 col) {
+    const u32 last = output.n - 1;
+    return Config::kGates ? smaller(col / 2, last) + col % 2 * output.fusion.up_offset
+                          : smaller(col, last);
+  }
+
   WAVEMM_DEVICE static void add_to(WaveTile& sums, const Arguments& args, const Span& span) {
     if constexpr (Config::kScalesBlocks) {
       const Blocks &of_a = args.output.fusion.a_scales, &of_b = args.output.fusion.b_scales;
@@ -103,8 +110,7 @@ class Tiled {
         sums.add_scaled(unscaled, [&](wave::coordinate at) {
           return of_a.scale(span.batch, smaller<u32>(span.row + at.row + zero, span.end_row - 1),
                             k) *
-                 of_b.scale(span.batch, smaller<u32>(span.col + at.col + zero, args.output.n - 1),
-                            k);
+                 of_b.scale(span.batch, column_of_b(args.output, span.col + at.col + zero), k);
         });
       }
     } else {
@@ -143,7 +149,12 @@ class Tiled {
   template <class Runs>
   WAVEMM_DEVICE static void finish(const Output& output, Place first, i64 end_row, Runs runs) {
     with_epilogue<Config, Sum>(output, [&](const auto& epilogue) {
-      epilogue.template finish<kRuns>(first, end_row, kRowsApart, runs);
+      if constexpr (Config::kGates) {
+        epilogue.template finish_pairs<kRuns>({first.batch, first.row, first.col / 2}, end_row,
+                                              kRowsApart, runs);
+      } else {
+        epilogue.template finish<kRuns>(first, end_row, kRowsApart, runs);
+      }
     });
   }
 

@@ -22,7 +22,7 @@ struct Block {
   static constexpr int kStepDepth = kStageDepth * Config::kPlanes;
   static constexpr int kTileM = Config::kTileM, kTileN = Config::kTileN;
   /// If so, the tile's left half is gates, and its right half what they multiply.
-  static constexpr bool kGates = (Config::kSteps & Steps::kGatesInTile) != 0;
+  static constexpr bool kGates = Config::kGates;
   static constexpr int kOutputCols = kGates ? kTileN / 2 : kTileN;
   static constexpr bool kGrouped = Config::kGrouping != Grouping::none;
   static constexpr bool kGroupsRows = Config::kGrouping == Grouping::along_m;

@@ -22,7 +22,7 @@ class Pipeline {
  public:
   WAVEMM_DEVICE Pipeline(const TiledArguments& args, const Span& span)
       : a_(args.a, span.batch, span.row, span.end_row, span.first_k),
-        b_(args.b, span.batch, span.col, args.output.n, span.first_k),
+        b_(args.b, span.batch, span.col, args.output.n * (Config::kGates ? 2 : 1), span.first_k),
         first_(span.first_step),
         last_(span.first_step + span.steps - 1),
         stagger_(span.stagger),

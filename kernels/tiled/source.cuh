@@ -70,23 +70,28 @@ class DenseSource {
   int last_line_;
 };
 
-/// Any operand, by elements.
+/// Any operand, by elements. With gates, B's lines take turns from its two halves.
 template <class Side>
 class GatheredSource {
  public:
   WAVEMM_DEVICE GatheredSource(const Factor& operand, i64 batch, i64 first_line, i64 lines,
                                i64 first_k)
-      : reader_(operand, batch, first_line, first_k),
+      : reader_(operand, batch, first_line >> kPaired, first_k),
+        up_offset_(operand.up_offset),
         last_line_(Side::last_line(lines - first_line)) {}
 
   [[nodiscard]] WAVEMM_DEVICE auto load(u32 step, coordinate own, coordinate constant) const {
-    const auto value = reader_.at(smaller(own.row + constant.row, last_line_),
+    const int line = smaller(own.row + constant.row, last_line_);
+    const auto value = reader_.at(kPaired != 0 ? line / 2 + i64{line % 2} * up_offset_ : line,
                                   i64{step} * Side::kTileK + own.col + constant.col);
     return bit_cast<typename Side::Bytes>(convert<typename Side::Element>(value));
   }
 
  private:
+  static constexpr int kPaired = Side::kIsB && Side::kGates ? 1 : 0;
+
   Reader<typename Side::Given, typename Side::Element, Side::kIsB> reader_;
+  u32 up_offset_;
   int last_line_;
 };
 

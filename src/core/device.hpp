@@ -29,7 +29,7 @@ class Device {
   virtual ~Device() = default;
 
   /// Every plan worth trying, the expected fastest first. At least one needs no workspace, unless
-  /// the problem is gated or batch-invariant.
+  /// the problem is batch-invariant.
   [[nodiscard]] virtual std::vector<Plan> plans(const Problem& problem) const = 0;
 
   /// Throws unless run() can take this plan, which comes from outside, with this problem.

@@ -134,12 +134,10 @@ void FusedRows::finish_as(const Part& part, Real* sums, Real* right, Index strid
   Row<Real> last(*this, part, part.col + up_offset);
   if (up_offset != 0) {
     Row<Real> left(*this, part, part.col);
-    const Steps of_left{all.bits & ~(Steps::kAmax | Steps::kScale)};
     for (Index i = 0; i < part.rows; ++i)
-      left.take(of_left, part.row + i, sums + i * stride, nullptr);
+      left.take(all.of_left(), part.row + i, sums + i * stride, nullptr);
   }
-  const Steps steps =
-      up_offset != 0 ? Steps{all.bits % Steps::kActivationUnit | Steps::kGates} : all;
+  const Steps steps = up_offset != 0 ? all.of_right() : all;
   for (Index i = 0; i < part.rows; ++i) {
     last.take(steps, part.row + i, (up_offset != 0 ? right : sums) + i * stride, sums + i * stride);
     last.store(p_.d);

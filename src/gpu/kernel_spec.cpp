@@ -42,6 +42,7 @@ std::string KernelSpec::name() const {
     text += steps == kernels::Steps::kAny ? "_fused" : fmt::format("_fused{:x}", steps);
   if (grouping != WAVEMM_NO_GROUPS)
     text += grouping == WAVEMM_GROUPS_ALONG_M ? "_mgroups" : "_kgroups";
+  if (gates) text += "_gated";
   if (scales_blocks) text += "_blocks";
   if (zeros) text += "_zeros";
   if (tile_m == 0) return text;
@@ -78,6 +79,7 @@ struct Config {{
   static constexpr int kMatrices = {matrices}, kThreads = {threads};
   static constexpr int kPlanes = {planes};
   static constexpr bool kPromotes = {promotes}, kScalesBlocks = {scales_blocks}, kZeros = {zeros};
+  static constexpr bool kGates = {gates};
   static constexpr u32 kSteps = {steps};
   static constexpr Grouping kGrouping = static_cast<Grouping>({grouping});
 }};
@@ -95,12 +97,12 @@ WAVEMM_ENTRY({name}, {type}<Config>, {blocks})
       fmt::arg("waves_m", waves_m), fmt::arg("waves_n", waves_n), fmt::arg("stages", stages),
       fmt::arg("share_m", share_m), fmt::arg("share_n", share_n), fmt::arg("matrices", matrices),
       fmt::arg("threads", threads), fmt::arg("blocks", blocks_per_unit),
-      fmt::arg("scales_blocks", scales_blocks), fmt::arg("zeros", zeros), fmt::arg("steps", steps),
-      fmt::arg("grouping", grouping));
+      fmt::arg("scales_blocks", scales_blocks), fmt::arg("zeros", zeros), fmt::arg("gates", gates),
+      fmt::arg("steps", steps), fmt::arg("grouping", grouping));
 }
 
 kernels::u32 steps_when_running(const Problem& problem) {
-  return steps_of(problem).bits != 0 ? kernels::Steps::kAny : 0;
+  return steps_of(problem).bits != 0 || problem.fused().gated() ? kernels::Steps::kAny : 0;
 }
 
 Type sum_of(const Target& target, const Problem& problem, Type multiplied) {

@@ -34,7 +34,7 @@ struct KernelSpec {
   bool promotes = false;   ///< See hopper_promotes().
   kernels::u32 steps = 0;  ///< See kernels::Steps.
   wavemm_grouping grouping = WAVEMM_NO_GROUPS;
-  bool scales_blocks = false;
+  bool gates = false, scales_blocks = false;
   bool zeros = false;  ///< Whether decode's weights have them.
 
   auto operator<=>(const KernelSpec&) const = default;

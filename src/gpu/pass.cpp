@@ -124,11 +124,11 @@ KernelSpec Pass::multiply_kernel() const {
                     .gathers = plan_.gather != 0,
                     .steps = steps_when_running(problem_),
                     .grouping = problem_.fused().grouping,
+                    .gates = plan_.gated != 0,
                     .scales_blocks = problem_.scales_blocks()};
   if (plan_.kernel == Kernel::hopper) {
     using kernels::Steps;
-    kernel.steps =
-        steps_of(problem_).bits | (plan_.gated != 0 ? Steps::kGates | Steps::kGatesInTile : 0);
+    kernel.steps = steps_of(problem_).bits | (plan_.gated != 0 ? Steps::kGates : 0);
     kernel.planes = recipe_.planes;
     kernel.promotes = hopper_promotes(problem_, plan_);
     return kernel;

@@ -139,9 +139,10 @@ void check_is_invariant(const Facts& facts, const Problem& problem, const Plan& 
 /// Throws unless the plan's shape suits all that it would multiply. Returns its shape alone.
 Plan checked_shape(const Multiplier& multiplier, const Facts& facts, const Problem& problem,
                    const Plan& plan) {
-  require_of_plan(
-      plan.gated == 0 || (plan.kernel == Kernel::hopper && hopper_gates(facts, problem)),
-      "no tile can hold both halves of a gated product here");
+  const bool can_gate = plan.kernel == Kernel::hopper ? hopper_gates(facts, problem)
+                                                      : problem.fused().gated() && plan.gather != 0;
+  require_of_plan(plan.gated == 0 || can_gate,
+                  "no tile of this plan can hold both halves of a gated product");
   if (problem.fused().invariant) check_is_invariant(facts, problem, plan);
   Plan shape;
   for (const Problem& product : products_of(problem, plan))
@@ -154,8 +155,9 @@ std::vector<Plan> shapes_for(const Multiplier& multiplier, const Facts& facts,
   if (!problem.fused().gated() && !problem.fused().invariant)
     return multiplier.shapes(facts, problem);
   std::vector<Plan> shapes = multiplier.shapes(facts, products_of(problem, {}).back());
-  if (multiplier.kernel == Kernel::hopper && hopper_gates(facts, problem)) {
-    std::ranges::copy(hopper_plans(facts, problem), std::back_inserter(shapes));
+  if (problem.fused().gated() &&
+      (multiplier.kernel == Kernel::hopper || multiplier.kernel == Kernel::tiled)) {
+    std::ranges::copy(multiplier.shapes(facts, problem), std::back_inserter(shapes));
   }
   std::erase_if(shapes, [&](const Plan& shape) {
     try {

@@ -31,7 +31,7 @@ Product::Product(const Target& target, const Problem& problem, const Plan& plan)
       planes(plan.parts == 0                 ? 1
              : plan.kernel == Kernel::hopper ? 3
                                              : 6),
-      n(problem.n << plan.gated),
+      n(plan.gated != 0 ? 2 * problem.n : problem.n),
       k(problem.k),
       is_elaborate(problem.scales_blocks() || (plan.gather != 0 && problem.has_integer_weights())) {
   if (is_complex(problem.a.type) && !is_complex(a)) {
@@ -83,7 +83,8 @@ kernels::Factor factor_of(const Problem& problem, const Operand& rows) {
   constexpr unsigned kPlain = 0b0010, kImaginaryOfA = 0b1010, kImaginaryOfB = 0b0110;
   const unsigned negated = kPlain ^ (problem.a.conjugate ? kImaginaryOfA : 0) ^
                            (problem.b.conjugate ? kImaginaryOfB : 0);
-  return {strided(rows), negated, dequantizer_of(problem)};
+  return {strided(rows), negated, static_cast<kernels::u32>(problem.fused().up_offset),
+          dequantizer_of(problem)};
 }
 
 bool has_short_scales(const Problem& problem) {

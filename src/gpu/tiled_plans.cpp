@@ -28,7 +28,8 @@ Plan plan_of(const TiledShape& shape, const Plan& way, bool gather) {
           .waves_n = shape.waves_n,
           .fma = way.fma != 0 ? 1 : 0,
           .gather = gather ? 1 : 0,
-          .parts = way.parts != 0 ? 3 : 0};
+          .parts = way.parts != 0 ? 3 : 0,
+          .gated = way.gated != 0 ? 1 : 0};
 }
 
 int threads_of(const Target& target, const Plan& plan) {
@@ -145,6 +146,10 @@ std::vector<Plan> tiled_plans(const Facts& facts, const Problem& problem) {
     std::ranges::copy(wide_plans(facts, problem, kSplit), std::back_inserter(plans));
   }
   std::ranges::copy(gathering_plans(facts.target, problem, way), std::back_inserter(plans));
+  if (problem.fused().gated()) {
+    std::erase_if(plans, [](const Plan& plan) { return plan.gather == 0; });
+    for (Plan& plan : plans) plan.gated = 1;
+  }
   if (problem.fused().invariant) {
     for (Plan& plan : plans) plan.tile_k = invariant_tile_k(facts, problem);
   }

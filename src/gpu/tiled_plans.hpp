@@ -11,6 +11,7 @@
 namespace wavemm::gpu {
 
 /// The few that are worth a compile by default. The last takes any problem, and packs nothing.
+/// Those of a gated problem hold both halves.
 std::vector<Plan> tiled_plans(const Facts& facts, const Problem& problem);
 
 /// A whole plan, fast on large products, that neither packs nor splits.

@@ -1,5 +1,6 @@
 // The checks of the fields from wavemm_problem::epilogue on, and of the options that came with
 // them.
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -62,22 +63,32 @@ TEST_F(FusedArguments, EachFaultIsNamed) {
   expect_refused({.b_scales = {floats(1, 6)}}, kUnsupported, "b_scales.values.type is f32");
 }
 
-TEST_F(FusedArguments, GatesWithNoRoomAreRefusedAndTheCallersAllocatorIsAsked) {
-  b.cols = b.row_stride = 8;
-  std::vector<std::size_t> asked;
+TEST_F(FusedArguments, ScratchComesFromTheCallersAllocator) {
+  struct Pool {
+    std::vector<std::size_t> asked;
+    void* memory = nullptr;
+  } pool;
   Options options{.backend = WAVEMM_BACKEND_SIM,
                   .arch = "gfx1100",
                   .epilogue = {.gated = 1},
-                  .allocate_user = &asked};
-  options.allocate = [](std::size_t bytes, void* user) -> void* {
-    static_cast<std::vector<std::size_t>*>(user)->push_back(bytes);
-    return nullptr;
+                  .allocate_user = &pool};
+  options.allocate = [](std::size_t bytes, void* user) {
+    static_cast<Pool*>(user)->asked.push_back(bytes);
+    return static_cast<Pool*>(user)->memory;
   };
-  EXPECT_THAT([&] { matmul(a, b, row_major(d.data(), 4, 4), options); },
-              FailsWith(WAVEMM_OUT_OF_MEMORY, "bytes of workspace"));
-  EXPECT_THAT(asked, testing::ElementsAre(
-                         plans(a, b, row_major(d.data(), 4, 4), options)[0].workspace_bytes));
+  const auto half = row_major(d.data(), 4, 3);
+  const std::vector<PlanInfo> listed = plans(a, b, half, options);
+  const auto plan = std::ranges::find_if(listed, &PlanInfo::workspace_bytes);
+  ASSERT_NE(plan, listed.end());
+  options.plan = plan->text.c_str();
+  EXPECT_THAT([&] { matmul(a, b, half, options); }, FailsWith(WAVEMM_OUT_OF_MEMORY, "no room"));
+  EXPECT_THAT(pool.asked, testing::ElementsAre(plan->workspace_bytes));
   EXPECT_THAT(d, testing::Each(7));
+
+  std::vector<std::byte> memory(plan->workspace_bytes);
+  pool.memory = memory.data();
+  matmul(a, b, half, options);
+  EXPECT_EQ(d[11], 256 * 256);
 }
 
 TEST_F(FusedArguments, APlanMayNotReorderAnInvariantSum) {

@@ -64,7 +64,7 @@ TEST_F(Program, FusedCasesVerifyAndReplayFromTheirOwnLog) {
 - {m: 40, n: 9, transA: T, a_type: i4_r, b_type: f16_r, d_type: f16_r, scaleA: 1x32, zero_points: 1, batch_invariant: 1}
 )");
   setenv("WAVEMM_LOG", "1", 1);
-  EXPECT_EQ(run({"--yaml", yaml, "--verify", "--rounds", "1", "--replay_ms", "0"}), 0);
+  EXPECT_EQ(run({"--yaml", yaml, "--verify"}), 0) << output;
   unsetenv("WAVEMM_LOG");
   EXPECT_THAT(column("status"), testing::AllOf(testing::SizeIs(5), testing::Each("ok")));
   const auto fused = column("fused"), operations = column("operations");

@@ -167,11 +167,14 @@ TEST_P(Fusions, IntegerWeights) {
                kOnce);
 }
 
-TEST_P(Fusions, NoneButGatesNeedsScratch) {
+TEST_P(Fusions, NoneNeedsScratch) {
   const Change weights =
       both(weights_of(Type::i4), with({.b_scales = ScaleBlock{1, 64}, .zeros = true}));
+  Steps gated = kEveryStep;
+  gated.gated = true;
   expect_right_with_no_scratch(
       {make_case(Family::bf16, {19, 33, 130}, {weights, unaligned}),
+       make_case(Family::bf16, {40, 35, 50, 2}, {with(gated), unaligned}),
        make_case(Family::bf16, {40, 33, 50}, {with(kEveryStep), unaligned})},
       kOnce);
 }
@@ -256,6 +259,7 @@ TEST_P(FusedTypes, Groups) {
   cases.push_back(
       make_case(Family::bf16, {50, 136, 256, 7}, {with(of_weights), weights_of(Type::i4)}));
   expect_right(cases, kOnce);
+  expect_right_with_no_scratch(Cases(cases.end() - 3, cases.end()), kOnce);
 }
 
 TEST_P(FusedTypes, IntegerWeights) {
