@@ -57,13 +57,8 @@ class Margins {
  private:
   static constexpr int kEach = B::kTileN / 32;
 
-  /// Not volatile, so that a column's two sums share it.
   WAVEMM_DEVICE static f32 of_column(const f32 (&values)[kEach], int i) {
-    f32 value;
-    asm("shfl.sync.idx.b32 %0, %1, %2, 31, -1;"
-        : "=f"(value)
-        : "f"(values[i / 16]), "r"(i / 4 % 4 * 8 + threadIdx.x % 4 * 2 + i % 2));
-    return value;
+    return ptx::of_lane(values[i / 16], i / 4 % 4 * 8 + threadIdx.x % 4 * 2 + i % 2);
   }
 
   f32 row_scales_[2] = {}, row_bias_[2] = {};
@@ -110,7 +105,7 @@ struct FusedTile : Margins<Config> {
     }
   }
   WAVEMM_DEVICE void raise_amax(u32 bits) const {
-    asm volatile("redux.sync.max.u32 %0, %0, -1;" : "+r"(bits));
+    bits = ptx::largest_in_warp(bits);
     raise_to(output.fusion.amax, threadIdx.x % 32 == 0 ? bits : 0);
   }
 };

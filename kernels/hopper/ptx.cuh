@@ -4,6 +4,11 @@
 
 #include "kernels/arguments.hpp"
 #include "kernels/numbers.cuh"
+#include "wavemm/wave/target.hpp"
+
+#if WAVEMM_SIMULATED
+#include "kernels/hopper/simulated.cuh"
+#else
 
 namespace wavemm::kernels::ptx {
 
@@ -31,6 +36,18 @@ WAVEMM_DEVICE bool elected() {
   u32 chosen;
   asm volatile("{ .reg .pred p; elect.sync _|p, -1; selp.u32 %0, 1, 0, p; }" : "=r"(chosen));
   return chosen != 0;
+}
+
+/// Not volatile, so that equal calls become one.
+WAVEMM_DEVICE f32 of_lane(f32 value, u32 lane) {
+  f32 result;
+  asm("shfl.sync.idx.b32 %0, %1, %2, 31, -1;" : "=f"(result) : "f"(value), "r"(lane));
+  return result;
+}
+
+WAVEMM_DEVICE u32 largest_in_warp(u32 value) {
+  asm volatile("redux.sync.max.u32 %0, %0, -1;" : "+r"(value));
+  return value;
 }
 
 /// A meeting of kThreads threads, of which those that call pass() do not wait.
@@ -102,6 +119,31 @@ WAVEMM_DEVICE void arrive_in_cluster_if(bool condition, u32 barrier) {
           "r"(barrier),
       "r"(static_cast<u32>(condition))
       : "memory");
+}
+
+/// The bits of a pair of 8- or 16-bit elements, as narrowed() would give them.
+template <class T>
+WAVEMM_DEVICE u32 narrow_pair(f32 first, f32 second) {
+  Raw<2 * sizeof(T)> bits;
+#define WAVEMM_NARROW(Type, opcode, kind) \
+  if constexpr (kSame<T, Type>) asm(opcode " %0, %1, %2;" : kind(bits) : "f"(second), "f"(first))
+  WAVEMM_NARROW(f16, "cvt.rn.f16x2.f32", "=r");
+  WAVEMM_NARROW(bf16, "cvt.rn.bf16x2.f32", "=r");
+  WAVEMM_NARROW(e4m3, "cvt.rn.satfinite.e4m3x2.f32", "=h");
+  WAVEMM_NARROW(e5m2, "cvt.rn.satfinite.e5m2x2.f32", "=h");
+#undef WAVEMM_NARROW
+  if constexpr (kOneOf<T, i8, u8>)
+    bits = bit_cast<u16>(Pair<T>{narrowed<T>(first), narrowed<T>(second)});
+  return bits;
+}
+
+/// With any cast, the compiler keeps sums as integers and serialises the wgmma.
+template <class Sum>
+WAVEMM_DEVICE u32 bits_of(Sum sum) {
+  u32 bits;
+  if constexpr (kSame<Sum, f32>) asm("mov.b32 %0, %1;" : "=r"(bits) : "f"(sum));
+  if constexpr (kSame<Sum, i32>) asm("mov.b32 %0, %1;" : "=r"(bits) : "r"(sum));
+  return bits;
 }
 
 /// Stores four 8x8 matrices of 16-bit elements. Lane 8i + r gives the address of row r of matrix i.
@@ -199,3 +241,5 @@ WAVEMM_DEVICE void await_stores() {
 }
 
 }  // namespace wavemm::kernels::ptx
+
+#endif

@@ -3,8 +3,7 @@
 // 2h + e] is at row 8h + lane / 4 and column 8j + 2 * (lane % 4) + e.
 #pragma once
 
-#include "kernels/arguments.hpp"
-#include "kernels/numbers.cuh"
+#include "kernels/hopper/ptx.cuh"
 
 namespace wavemm::kernels::wgmma {
 
@@ -26,6 +25,8 @@ struct Tile {
            static_cast<u32>(start + (kNextLines << 16));
   }
 };
+
+#if !WAVEMM_SIMULATED
 
 WAVEMM_DEVICE void begin() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 WAVEMM_DEVICE void commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
@@ -93,5 +94,7 @@ WAVEMM_DEVICE void multiply(sum_t<A> (&sums)[kCount], u64 a, u64 b, bool accumul
   WAVEMM_EVERY_TYPE(192, "%98", "%99, %100")
   WAVEMM_EVERY_TYPE(256, "%130", "%131, %132")
 }
+
+#endif
 
 }  // namespace wavemm::kernels::wgmma

@@ -5,22 +5,6 @@
 
 namespace wavemm::kernels::hopper {
 
-/// The bits of a pair of 8- or 16-bit elements, as narrowed() would give them.
-template <class T>
-WAVEMM_DEVICE u32 narrow_pair(f32 first, f32 second) {
-  Raw<2 * sizeof(T)> bits;
-#define WAVEMM_NARROW(Type, opcode, kind) \
-  if constexpr (kSame<T, Type>) asm(opcode " %0, %1, %2;" : kind(bits) : "f"(second), "f"(first))
-  WAVEMM_NARROW(f16, "cvt.rn.f16x2.f32", "=r");
-  WAVEMM_NARROW(bf16, "cvt.rn.bf16x2.f32", "=r");
-  WAVEMM_NARROW(e4m3, "cvt.rn.satfinite.e4m3x2.f32", "=h");
-  WAVEMM_NARROW(e5m2, "cvt.rn.satfinite.e5m2x2.f32", "=h");
-#undef WAVEMM_NARROW
-  if constexpr (kOneOf<T, i8, u8>)
-    bits = bit_cast<u16>(Pair<T>{narrowed<T>(first), narrowed<T>(second)});
-  return bits;
-}
-
 /// A lane's part of 16 rows of one strip, as bits of the output type.
 struct Chunk {
   static constexpr int kWords = HopperShape::kChunkBytes / 32 / 4;
@@ -46,18 +30,15 @@ class Writer {
 #pragma unroll
     for (int i = 0; i < Chunk::kWords; ++i) {
       const auto pair = [&](auto at) {
-        return narrow_pair<Result>(bit_cast<f32>(sums[2 * at]), bit_cast<f32>(sums[2 * at + 1]));
+        return ptx::narrow_pair<Result>(bit_cast<f32>(sums[2 * at]),
+                                        bit_cast<f32>(sums[2 * at + 1]));
       };
       if constexpr (sizeof(Result) == 1) {
         chunk.words[i] = pair(2 * i) | pair(2 * i + 1) << 16;
       } else if constexpr (sizeof(Result) == 2) {
         chunk.words[i] = pair(i);
-      } else if constexpr (kSame<Sum,
-                                 f32>) {  // NOLINT(bugprone-branch-clone): it cannot read assembly.
-        // With any cast, the compiler keeps sums as integers and serialises the wgmma.
-        asm("mov.b32 %0, %1;" : "=r"(chunk.words[i]) : "f"(sums[i]));
       } else {
-        asm("mov.b32 %0, %1;" : "=r"(chunk.words[i]) : "r"(sums[i]));
+        chunk.words[i] = ptx::bits_of(sums[i]);
       }
     }
     return chunk;

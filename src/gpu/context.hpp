@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "gpu/kernel_spec.hpp"
+#include "kernels/arguments.hpp"
 
 namespace wavemm::gpu {
 
@@ -20,6 +21,16 @@ struct Launch {
   std::array<unsigned, 2> cluster{1, 1};
 };
 
+/// What sm_90's copy engine moves: boxes of `box_rows` swizzled rows of shared memory.
+struct Tensor {
+  void* data;
+  Type type;
+  std::array<std::uint64_t, 3> sizes;
+  std::array<std::uint64_t, 2> strides;  ///< In bytes, of all but the dense dimension.
+  unsigned box_rows;
+  bool fetches_ahead;
+};
+
 /// Where kernels are loaded and run, and scratch memory comes from. Any thread may call these.
 class Context {
  public:
@@ -33,6 +44,8 @@ class Context {
 
   /// `arguments` points to the kernel's one parameter, and need not outlive the call.
   virtual void launch(const Launch& launch, const void* arguments, Stream stream) = 0;
+
+  [[nodiscard]] virtual kernels::TensorMap map_of(const Tensor& tensor) const = 0;
 
   /// Returns when all that is queued has run.
   virtual void await(Stream /*stream*/) {}

@@ -186,9 +186,9 @@ void Pass::multiply_by_tiled(Context& context, const Inputs& inputs, const kerne
 void Pass::multiply_by_hopper(Context& context, const Inputs& inputs, const kernels::Output& output,
                               Stream stream) const {
   const auto& [a, b, c] = inputs;
-  kernels::HopperArguments arguments =
-      map_operands({a, b, c, recipe_.d, lines_of_result(problem_, problem_.fused().before)}, plan_,
-                   tiling_, recipe_.a);
+  kernels::HopperArguments arguments = map_operands(
+      context, {a, b, c, recipe_.d, lines_of_result(problem_, problem_.fused().before)}, plan_,
+      tiling_, recipe_.a);
   arguments.schedule = tiling_.schedule();
   arguments.output = output;
   const bool grouped = problem_.fused().grouped();

@@ -1,9 +1,5 @@
 #include "gpu/tensor_maps.hpp"
 
-#include <array>
-
-#include "gpu/drivers/cuda.hpp"
-
 namespace wavemm::gpu {
 namespace {
 
@@ -12,40 +8,29 @@ using kernels::u32;
 
 u32 batch_mask(const Lines& lines) { return lines.batches == 1 ? 0 : ~0U; }
 
-int element_of(Type type) {
-  if (type == Type::tf32)
-    return cuda::kTensorTf32;  // This rounds, where the matrix unit would cut.
-  const int bytes = bytes_of(type);
-  return bytes == 1 ? cuda::kTensorUint8 : bytes == 2 ? cuda::kTensorUint16 : cuda::kTensorUint32;
-}
-
-/// A map whose box is `box_rows` swizzled rows of shared memory.
-void encode(kernels::TensorMap& map, const Lines& lines, u32 box_rows,
-            int promotion = cuda::kTensorPromote128) {
+kernels::TensorMap map_of(const Context& context, const Lines& lines, u32 box_rows,
+                          bool fetches_ahead = false) {
   const int bytes = bytes_of(lines.operand.type);
   const auto wide = [](std::int64_t value) { return static_cast<std::uint64_t>(value); };
-  const std::array sizes{wide(lines.length), wide(lines.count), wide(lines.batches)};
-  const std::array strides{wide(lines.count == 1 ? 16 : lines.operand.row_stride * bytes),
-                           wide(lines.batches == 1 ? 16 : lines.operand.batch_stride * bytes)};
-  const std::array box{static_cast<u32>(HopperShape::kRowBytes / bytes), box_rows, 1U};
-  const std::array element_strides{1U, 1U, 1U};
-  cuda::check(cuda::api().encode_tensor_map(&map, element_of(lines.operand.type), sizes.size(),
-                                            lines.operand.data, sizes.data(), strides.data(),
-                                            box.data(), element_strides.data(), 0,
-                                            cuda::kTensorSwizzle128, promotion, 0),
-              "describe an operand to the copy engine");
+  return context.map_of({lines.operand.data,
+                         lines.operand.type,
+                         {wide(lines.length), wide(lines.count), wide(lines.batches)},
+                         {wide(lines.count == 1 ? 16 : lines.operand.row_stride * bytes),
+                          wide(lines.batches == 1 ? 16 : lines.operand.batch_stride * bytes)},
+                         box_rows,
+                         fetches_ahead});
 }
 
 /// A box is one block's share of a tile that `peers` blocks need; see hopper::Feed.
-void encode_input(kernels::InputMaps& maps, const Lines& input, int tile, int peers,
-                  bool read_once) {
+kernels::InputMaps maps_of(const Context& context, const Lines& input, int tile, int peers,
+                           bool read_once) {
   const u32 rows = (input.along_k ? tile : HopperShape::kStep) / peers;
   // What streams past once is bound by DRAM, which is faster if it fetches the next step too.
-  const int promotion =
-      read_once && input.along_k ? cuda::kTensorPromote256 : cuda::kTensorPromote128;
-  encode(maps.full, input, rows, promotion);
+  const bool ahead = read_once && input.along_k;
+  kernels::InputMaps maps{map_of(context, input, rows, ahead), {}};
   if (input.along_k && input.count % rows != 0)
-    encode(maps.last, input, input.count % rows, promotion);
+    maps.last = map_of(context, input, input.count % rows, ahead);
+  return maps;
 }
 
 /// The copy engine stores whole 16-byte pieces, so it cannot take a row's ragged end.
@@ -58,8 +43,8 @@ u32 mapped_cols(const Lines& d) {
 
 }  // namespace
 
-kernels::HopperArguments map_operands(const HopperOperands& operands, const Plan& plan,
-                                      const Tiling& tiling, Type multiplied) {
+kernels::HopperArguments map_operands(const Context& context, const HopperOperands& operands,
+                                      const Plan& plan, const Tiling& tiling, Type multiplied) {
   auto [a, b, c, d, before] = operands;
   a.operand.type = b.operand.type = multiplied;
   kernels::HopperArguments arguments{
@@ -68,13 +53,13 @@ kernels::HopperArguments map_operands(const HopperOperands& operands, const Plan
       .c_batch_mask = batch_mask(c),
       .mapped_cols = mapped_cols(d),
       .mapped_cols_before = before.operand.given() ? mapped_cols(before) : 0};
-  encode_input(arguments.a_maps, a, plan.tile_m, plan.cluster_n, tiling.patches_n == 1);
-  encode_input(arguments.b_maps, b, plan.tile_n >> plan.gated, plan.cluster_m,
-               tiling.patches_m == 1);
-  if (c.operand.data != nullptr) encode(arguments.c_map, c, plan.tile_m);
-  if (arguments.mapped_cols > 0) encode(arguments.d_map, d, HopperShape::kChunkRows);
+  arguments.a_maps = maps_of(context, a, plan.tile_m, plan.cluster_n, tiling.patches_n == 1);
+  arguments.b_maps =
+      maps_of(context, b, plan.tile_n >> plan.gated, plan.cluster_m, tiling.patches_m == 1);
+  if (c.operand.data != nullptr) arguments.c_map = map_of(context, c, plan.tile_m);
+  if (arguments.mapped_cols > 0) arguments.d_map = map_of(context, d, HopperShape::kChunkRows);
   if (arguments.mapped_cols_before > 0)
-    encode(arguments.before_map, before, HopperShape::kChunkRows);
+    arguments.before_map = map_of(context, before, HopperShape::kChunkRows);
   return arguments;
 }
 

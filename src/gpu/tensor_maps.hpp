@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/plan.hpp"
+#include "gpu/context.hpp"
 #include "gpu/lines.hpp"
 #include "gpu/tiling.hpp"
 #include "kernels/arguments.hpp"
@@ -13,7 +14,7 @@ struct HopperOperands {
 };
 
 /// Describes the operands to the copy engine: every argument but the schedule and the output.
-kernels::HopperArguments map_operands(const HopperOperands& operands, const Plan& plan,
-                                      const Tiling& tiling, Type multiplied);
+kernels::HopperArguments map_operands(const Context& context, const HopperOperands& operands,
+                                      const Plan& plan, const Tiling& tiling, Type multiplied);
 
 }  // namespace wavemm::gpu

@@ -1,8 +1,8 @@
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 
 add_library(wavemm_sim SHARED
-  address_space.cpp allocations.cpp banks.cpp block.cpp builtins.cpp hardware.cpp hooks.cpp
-  launch.cpp matrix.cpp matrix_layout.cpp module.cpp opcode.cpp races.cpp wave.cpp)
+  address_space.cpp allocations.cpp banks.cpp block.cpp builtins.cpp cluster.cpp hardware.cpp
+  hooks.cpp launch.cpp matrix.cpp matrix_layout.cpp module.cpp opcode.cpp races.cpp warpgroup.cpp wave.cpp)
 add_library(wavemm::sim ALIAS wavemm_sim)
 target_include_directories(wavemm_sim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(wavemm_sim PRIVATE wavemm_private Boost::context)

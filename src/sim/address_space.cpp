@@ -1,9 +1,11 @@
 #include "sim/address_space.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/failure.hpp"
 #include "sim/hardware.hpp"
+#include "wavemm/sim/hopper.hpp"
 
 namespace wavemm::sim {
 
@@ -21,6 +23,16 @@ void AddressSpace::open(const Launch& launch, const Module& module,
   static_shared_bytes_ = 0;
   shared_end_ = launch.shared_bytes;
   areas_.clear();
+  if (const Size blocks = Size{launch.cluster[0]} * launch.cluster[1]; blocks > 0) {
+    // Only its bounds are checked: see Cluster.
+    areas_.push_back({dynamic_shared_.begin,
+                      blocks * detail::kBlockWindow,
+                      "the cluster's shared memory",
+                      true,
+                      false,
+                      0,
+                      {Gaps{detail::kBlockWindow, std::exchange(dynamic_shared_.bytes, 0)}}});
+  }
   for (const Region& region : regions) {
     areas_.push_back({reinterpret_cast<std::uintptr_t>(region.begin), region.bytes,
                       region.name != nullptr ? region.name : "a buffer", region.writable, false, 0,

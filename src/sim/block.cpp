@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <utility>
 
 #include "sim/opcode.hpp"
@@ -45,6 +46,11 @@ void Block::open(const Launch& launch, const Module& module, std::vector<Region>
       for (unsigned x = 0; x < launch.block.x; ++x) thread_indices_[threads_++] = {x, y, z};
     }
   }
+  block_threads_ = threads_;
+  for (unsigned rank = 1; rank < launch.cluster[0] * launch.cluster[1]; ++rank) {
+    std::copy_n(thread_indices_.begin(), block_threads_, &thread_indices_[threads_]);
+    threads_ += block_threads_;
+  }
   if (fibers_ < threads_) create_fibers();
 }
 
@@ -86,12 +92,34 @@ void Block::run(Index3 index) {
     const int lanes = std::min(target_.wave_size, threads_ - first);
     waves_.push_back({std::span(requests_).subspan(first, lanes), first, first_lanes(lanes)});
   }
+  if (launch_->cluster[0] != 0) return run_cluster();
   while (!waves_.empty()) {
     for (Wave& wave : waves_) run_to_barrier(wave);
     std::erase_if(waves_, [](const Wave& wave) { return wave.live == 0; });
     check_barrier();
     races.pass_barrier();
   }
+}
+
+void Block::run_cluster() {
+  cluster.reset(threads_);
+  std::memset(memory.dynamic_shared(), 0xff, Size{kMaxClusterBlocks} * detail::kBlockWindow);
+  while (!waves_.empty()) {
+    const std::uint64_t events = cluster.events;
+    for (Wave& wave : waves_) {
+      const unsigned rank = wave.first_thread / block_threads_;
+      wavemm_sim_block_index.x = rank % launch_->cluster[0];
+      wavemm_sim_block_index.y = rank / launch_->cluster[0];
+      run_to_barrier(wave);
+    }
+    std::erase_if(waves_, [](const Wave& wave) { return wave.live == 0; });
+    races.pass_barrier();
+    if (!waves_.empty() && cluster.events == events) {
+      fail(FaultKind::divergence, "every warp waits for ever, and that of thread {} on line {}",
+           waves_.back().first_thread, waves_.back().common_request().line);
+    }
+  }
+  cluster.check_is_done();
 }
 
 void Block::run_to_barrier(Wave& wave) {
@@ -105,7 +133,8 @@ void Block::run_to_barrier(Wave& wave) {
     wave.live &= ~ended_lanes_;
     if (wave.live == 0) return;
     const Request& request = wave.common_request();
-    if (request.operation == Operation::syncthreads || request.operation == Operation::s_barrier) {
+    if (request.operation == Operation::syncthreads || request.operation == Operation::s_barrier ||
+        request.operation == Operation::await) {
       return;
     }
     execute(request, wave);

@@ -9,6 +9,7 @@
 
 #include "sim/address_space.hpp"
 #include "sim/banks.hpp"
+#include "sim/cluster.hpp"
 #include "sim/failure.hpp"
 #include "sim/matrix.hpp"
 #include "sim/races.hpp"
@@ -34,7 +35,8 @@ struct Running {
 extern WAVEMM_SIM_THREAD_LOCAL Running running;
 
 /// Runs blocks one at a time, each thread as a fiber. A wave runs until it reaches a barrier, and
-/// within it each lane until it needs the others. One Block serves launch after launch.
+/// within it each lane until it needs the others. One Block serves launch after launch. The blocks
+/// of a cluster run as one, with their threads numbered through.
 class Block {
  public:
   /// To be called on the thread that will call run().
@@ -47,6 +49,8 @@ class Block {
 
   [[nodiscard]] int thread() const { return thread_; }
   [[nodiscard]] int lane() const { return thread_ & (target_.wave_size - 1); }
+  /// Of its block in the cluster.
+  [[nodiscard]] int rank() const { return thread_ / block_threads_; }
   Request& request() { return requests_[thread_]; }
   /// Returns when the request has been carried out.
   void wait(Operation operation, int line);
@@ -56,6 +60,7 @@ class Block {
   AddressSpace memory;
   RaceDetector races;
   BankCounter banks;
+  Cluster cluster;
 
  private:
   // The fiber class unwinds a stack to end it, which a kernel's frames may not allow.
@@ -73,6 +78,7 @@ class Block {
   [[gnu::noinline]] void run_lane();
   [[nodiscard]] std::byte* stack_of(int thread) const;
   void create_fibers();
+  void run_cluster();
   void run_to_barrier(Wave& wave);
   void execute(const Request& request, const Wave& wave);
   void check_barrier() const;
@@ -88,7 +94,7 @@ class Block {
   MatrixUnit matrix_unit_;
   const Launch* launch_ = nullptr;
   Target target_{};
-  int threads_ = 0;
+  int block_threads_ = 0, threads_ = 0;
   int thread_ = 0;
   Lanes lanes_to_run_ = 0;
   Lanes ended_lanes_ = 0;

@@ -71,6 +71,12 @@ void check_limits(const Launch& launch) {
   if (threads > kMaxThreads) {
     fail(FaultKind::limit, "a block has {} threads, and the target takes {}", threads, kMaxThreads);
   }
+  const auto [across, down] = launch.cluster;
+  if (across != 0 && (target.sm != 90 || down == 0 || grid[0] != across || grid[1] != down ||
+                      across * down > kMaxClusterBlocks || threads % 128 != 0 ||
+                      threads * across * down > kMaxThreads)) {
+    fail(FaultKind::unsupported, "the simulator has no such clusters of {}x{}", across, down);
+  }
   if (launch.shared_bytes > shared_limit(target)) {
     fail(FaultKind::limit, "a block asks for {} bytes of shared memory, and the target has {}",
          launch.shared_bytes, shared_limit(target));

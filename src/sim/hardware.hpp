@@ -8,6 +8,7 @@ namespace wavemm::sim {
 
 inline constexpr int kMaxWaveSize = 64;
 inline constexpr int kMaxThreads = 1024;
+inline constexpr int kMaxClusterBlocks = 2;
 inline constexpr Size kMaxSharedBytes = 227 * 1024;
 
 /// A bit for each lane of a wave.

@@ -51,7 +51,8 @@ class Grid {
       : launch_(launch),
         module_(module),
         regions_(launch.regions, launch.regions + launch.region_count),
-        blocks_(std::uint64_t{launch.grid.x} * launch.grid.y * launch.grid.z) {
+        grid_(launch.cluster[0] != 0 ? Index3{1, 1, launch.grid.z} : launch.grid),
+        blocks_(std::uint64_t{grid_.x} * grid_.y * grid_.z) {
     const auto allocated = allocated_regions();
     regions_.insert(regions_.end(), allocated.begin(), allocated.end());
     regions_.insert(regions_.end(), module.constants.begin(), module.constants.end());
@@ -99,10 +100,9 @@ class Grid {
   }
 
   void run_block(Block& block, std::uint64_t number) const {
-    const Index3 grid = launch_.grid;
-    const Index3 index{static_cast<unsigned>(number % grid.x),
-                       static_cast<unsigned>(number / grid.x % grid.y),
-                       static_cast<unsigned>(number / grid.x / grid.y)};
+    const Index3 index{static_cast<unsigned>(number % grid_.x),
+                       static_cast<unsigned>(number / grid_.x % grid_.y),
+                       static_cast<unsigned>(number / grid_.x / grid_.y)};
     try {
       block.run(index);
     } catch (Failure& failure) {
@@ -114,6 +114,7 @@ class Grid {
   const Launch& launch_;
   const Module& module_;
   std::vector<Region> regions_;
+  Index3 grid_;  ///< A cluster counts as one block.
   std::uint64_t blocks_;
   std::atomic<std::uint64_t> next_{0};
   Statistics statistics_{};

@@ -13,17 +13,6 @@
 namespace wavemm::sim {
 namespace {
 
-constexpr int kMaxElements = 1024;
-
-/// An operand's elements, lane after lane.
-union alignas(64) Registers {
-  std::uint8_t u8[4 * kMaxElements];
-  std::uint16_t u16[2 * kMaxElements];
-  std::uint32_t u32[kMaxElements];
-  float f32[kMaxElements];
-  double f64[kMaxElements / 2];
-};
-
 void gather(const Wave& wave, const void* Request::* operand, int lanes, int lane_bytes,
             Registers& registers) {
   const Request* requests = wave.lanes.data();
@@ -42,41 +31,6 @@ void scatter(const Registers& registers, int lane_bytes, const Wave& wave) {
       from += bytes;
     }
   });
-}
-
-/// Small integers, and their sums of products, are exact in f32.
-void decode(const Registers& in, Element element, int count, float* __restrict values) {
-  const auto each = [&](const auto& value_of) {
-    for (int i = 0; i < count; ++i) values[i] = static_cast<float>(value_of(i));
-  };
-  const auto nibble = [&](int i) { return in.u8[i / 2] >> i % 2 * 4 & 15; };
-  using enum Element;
-  switch (element) {
-    case tf32:
-      return each([&](int i) { return from_tf32(in.u32[i]); });
-    case f16:
-      return each([&](int i) { return from_f16(in.u16[i]); });
-    case bf16:
-      return each([&](int i) { return from_bf16(in.u16[i]); });
-    case e4m3:
-      return each([&](int i) { return from_e4m3(in.u8[i]); });
-    case e5m2:
-      return each([&](int i) { return from_e5m2(in.u8[i]); });
-    case e4m3_fnuz:
-      return each([&](int i) { return from_e4m3_fnuz(in.u8[i]); });
-    case e5m2_fnuz:
-      return each([&](int i) { return from_e5m2_fnuz(in.u8[i]); });
-    case i8:
-      return each([&](int i) { return static_cast<std::int8_t>(in.u8[i]); });
-    case u8:
-      return each([&](int i) { return in.u8[i]; });
-    case i4:
-      return each([&](int i) { return (nibble(i) ^ 8) - 8; });
-    case u4:
-      return each(nibble);
-    default:
-      return each([&](int i) { return in.f32[i]; });
-  }
 }
 
 template <class T>

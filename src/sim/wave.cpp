@@ -28,6 +28,8 @@ const char* name_of(const Request& request) {
       return "ds_bpermute";
     case Operation::permlane64:
       return "permlane64";
+    case Operation::await:
+      return "a barrier of its cluster";
     case Operation::amd_matrix:
       return "a matrix instruction";
     default:

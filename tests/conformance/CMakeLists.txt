@@ -1,9 +1,9 @@
 # Suites run in the order of these files.
 wavemm_add_tests(conformance NO_DISCOVERY
-  SOURCES case.cpp child.cpp fixture.cpp kernel_under_test.cpp operand.cpp places.cpp trial.cpp
-    values.cpp
+  SOURCES case.cpp child.cpp fixture.cpp kernel_under_test.cpp operand.cpp places.cpp random_cases.cpp
+    trial.cpp values.cpp
     plans_test.cpp layouts_test.cpp scaling_test.cpp numerics_test.cpp ordering_test.cpp
-    sums_test.cpp tiled_test.cpp small_test.cpp workspace_test.cpp defaults_test.cpp errors_test.cpp sizes_test.cpp sweep_test.cpp
+    sums_test.cpp tiled_test.cpp hopper_test.cpp small_test.cpp workspace_test.cpp defaults_test.cpp errors_test.cpp sizes_test.cpp sweep_test.cpp
     types_test.cpp type_values_test.cpp math_test.cpp pointer_arrays_test.cpp
     fusion_test.cpp packed_test.cpp trial_test.cpp processes_test.cpp cache_test.cpp
   LIBRARIES wavemm wavemm_harness)
@@ -22,3 +22,8 @@ wavemm_discover_tests(conformance NO_PRETTY_VALUES TEST_FILTER "-*/cpu")
 wavemm_discover_tests(conformance NO_PRETTY_VALUES TEST_SUFFIX -thin
   TEST_FILTER "SlowSim/Layouts.*/sim_sm_80:SlowSim/Scaling.*/sim_sm_80:SlowSim/Numerics.*/sim_sm_80"
   PROPERTIES ENVIRONMENT WAVEMM_TEST_KERNEL=thin)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME SlowPlantedFaults.AreCaught
+    COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/planted_faults_test.py $<TARGET_FILE:conformance-tests>)
+endif()

@@ -136,6 +136,7 @@ std::deque<Trial> OnBackend::make_trials(const Cases& cases) const {
 }
 
 void OnBackend::prepare(const std::deque<Trial>& trials, const PlansOf& plans_of) const {
+  if (backend() == WAVEMM_BACKEND_CPU) return;
   std::vector<std::pair<const Trial*, std::string>> jobs;
   for (const Trial& trial : trials) {
     for (const std::string& plan : plans_of(trial)) jobs.emplace_back(&trial, plan);

@@ -303,8 +303,7 @@ TEST_P(FusedOnCards, EveryPlanOfIntegerWeights) {
                           kOnce);
 }
 
-INSTANTIATE_TEST_SUITE_P(, FusedOnCards, testing::ValuesIn(quick_places(kCards)),
-                         testing::PrintToStringParamName());
+WAVEMM_INSTANTIATE_ON(FusedOnCards, quick_places(kCards), simulated_places({"sm_90", "gfx942"}));
 
 }  // namespace
 }  // namespace wavemm::conformance

@@ -57,9 +57,9 @@ std::vector<Place> slow_places(unsigned kinds) {
   constexpr double kLess = 0.25;
   return {simulated("gfx908"),         simulated("gfx90a"),         simulated("gfx950"),
           simulated("gfx1100:wave64"), simulated("gfx1201:wave64"), simulated("sm_80"),
-          simulated("gfx1030", kLess), simulated("gfx906", kLess),  simulated("gfx1103", kLess),
-          simulated("gfx1151", kLess), simulated("gfx1200", kLess), simulated("sm_89", kLess),
-          simulated("sm_120", kLess)};
+          simulated("sm_90"),          simulated("gfx1030", kLess), simulated("gfx906", kLess),
+          simulated("gfx1103", kLess), simulated("gfx1151", kLess), simulated("gfx1200", kLess),
+          simulated("sm_89", kLess),   simulated("sm_120", kLess)};
 }
 
 std::vector<Place> spared_places() {
@@ -69,11 +69,16 @@ std::vector<Place> spared_places() {
   return places;
 }
 
+std::vector<Place> simulated_places(const std::vector<const char*>& archs) {
+  std::vector<Place> places(archs.size());
+  std::ranges::transform(archs, places.begin(), [](const char* arch) { return simulated(arch); });
+  return places;
+}
+
 std::vector<Place> few_case_places() {
-  std::vector<Place> places;
-  for (const char* arch : {"gfx1100", "gfx1201", "gfx90a", "gfx942", "sm_89"}) {
-    places.push_back({.backend = WAVEMM_BACKEND_SIM, .arch = arch, .most_cases = 4});
-  }
+  std::vector<Place> places =
+      simulated_places({"gfx1100", "gfx1201", "gfx90a", "gfx942", "sm_89", "sm_90"});
+  for (Place& place : places) place.most_cases = 4;
   return places;
 }
 

@@ -43,6 +43,7 @@ std::vector<Place> slow_places(unsigned kinds);
 std::vector<Place> spared_places();
 /// Simulated targets that differ in their types, and take only a few cases of each list.
 std::vector<Place> few_case_places();
+std::vector<Place> simulated_places(const std::vector<const char*>& archs);
 
 /// The part of a list of cases that a place runs. Hardware runs all. The simulator goes through
 /// them in an order that is seeded by its target and the test, and runs the first and each later

@@ -67,8 +67,11 @@ TEST_P(SlowSizes, DHasTwoToThe31Elements) {
   expect_right({make_case(Family::f16, {65536, 32768, 1})}, {kIntegers});
 }
 
+using SlowOffsets = SlowSizes;
+WAVEMM_INSTANTIATE_ON(SlowOffsets, quick_places(kHardware), simulated_places({"gfx942", "sm_90"}));
+
 // The last line, or the last matrix, of one operand begins 2^31 elements and 4 GiB from the first.
-TEST_P(SlowSizes, OffsetsPast32Bits) {
+TEST_P(SlowOffsets, Past32Bits) {
   constexpr std::int64_t kFar = std::int64_t{1} << 31;
   const Case batched = make_case(Family::f16, {33, 40, 33, 2}, {with_c_apart});
   const Case single = make_case(Family::f16, {33, 40, 33}, {with_c_apart});

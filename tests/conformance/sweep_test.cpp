@@ -1,52 +1,90 @@
 // Seeded random problems, for the combinations that no other test thought of.
-#include "tests/conformance/dice.hpp"
+#include "core/environment.hpp"
 #include "tests/conformance/fixture.hpp"
+#include "tests/conformance/random_cases.hpp"
 
 namespace wavemm::conformance {
 namespace {
 
-void disturb(Layout& layout, bool is_input, Dice& dice) {
-  if (dice.one_in(4)) layout.ld_multiple = 1;
-  if (dice.one_in(4)) layout.line_gap = dice.pick({1, 4, 8, 72});
-  if (dice.one_in(6)) layout.batch_gap = dice.pick({1, 8, 4096});
-  if (dice.one_in(6)) layout.offset = dice.pick({1, 2, 4, 8});
-  if (dice.one_in(16)) layout.step = 2;
-  for (int* sign : {&layout.row_sign, &layout.col_sign, &layout.batch_sign}) {
-    if (dice.one_in(20)) *sign = is_input ? dice.pick({-1, 0}) : -1;
-  }
-  layout.shared = is_input && dice.one_in(6);
-}
-
-Cases random_cases(std::uint64_t seed, int count, std::int64_t largest) {
+Cases plain_cases(std::uint64_t seed, int count, std::int64_t largest) {
   Dice dice(seed);
-  Cases cases;
-  for (int i = 0; i < count; ++i) {
-    const Cases choices = families({{dice.extent(largest), dice.extent(largest),
-                                     dice.extent(4 * largest), dice.pick({1, 1, 2, 5})}});
-    Case c = choices[dice.below(std::ssize(choices))];
-    c.alpha = dice.pick({1.0, 1.0, -0.5, 3.0});
-    c.beta = dice.pick({0.0, 0.0, 1.0, -2.0});
-    c.c_is_d = dice.one_in(2);
-    c.c.order = dice.pick({Order::row_major, Order::col_major});
-    for (Layout* layout : c.layouts()) disturb(*layout, layout != &c.d, dice);
-    if (dice.one_in(2)) transposed(c);
-    c.reference_budget = 0x1p27;
-    cases.push_back(c);
-  }
+  Cases cases(count);
+  for (Case& c : cases) c = random_plain_case(dice, largest);
   return cases;
 }
 
 using Sweep = OnBackend;
 WAVEMM_INSTANTIATE(Sweep, kEverywhere | kOpenclOnHostMemory);
 
-TEST_P(Sweep, RandomProblems) { expect_right(random_cases(1, 300, 400)); }
+TEST_P(Sweep, RandomProblems) { expect_right(plain_cases(1, 300, 400)); }
 
 using SlowSweep = OnBackend;
 WAVEMM_INSTANTIATE(SlowSweep, kHardware);
 
 TEST_P(SlowSweep, RandomProblemsWithEveryPlan) {
   for (std::uint64_t seed = 2; seed < 7 && !HasFailure(); ++seed) {
-    expect_every_plan_right(random_cases(seed, 50, 1500));
+    expect_every_plan_right(plain_cases(seed, 50, 1500));
+  }
+}
+
+std::int64_t setting(const char* name, std::int64_t usual) {
+  const std::string text(environment(name));
+  return text.empty() ? usual : std::stoll(text);
+}
+
+int failures() {
+  return testing::UnitTest::GetInstance()->current_test_info()->result()->total_part_count();
+}
+
+class Differential : public OnBackend {
+ protected:
+  /// The CPU takes every listed plan. Elsewhere a plan may cost a compile, so only two do.
+  static std::vector<std::string> plans_for(const Trial& trial, Dice dice) {
+    constexpr int kMutations = 4;
+    const std::vector<PlanInfo> listed = trial.plans();
+    const auto any = [&] { return listed.at(dice.below(std::ssize(listed))).text; };
+    std::vector<std::string> plans{"", any()};
+    if (backend() == WAVEMM_BACKEND_CPU) {
+      for (const PlanInfo& plan : listed) plans.push_back(plan.text);
+    }
+    for (int i = 0; i < kMutations; ++i) {
+      const std::string plan = mutated(any(), dice);
+      wavemm_options options = trial.options;
+      options.plan = plan.c_str();
+      std::vector<PlanInfo> valid;
+      if (list_plans(trial.problem, options, valid) != WAVEMM_SUCCESS) continue;
+      plans.push_back(plan);
+      if (backend() != WAVEMM_BACKEND_CPU) break;
+    }
+    return plans;
+  }
+
+  [[nodiscard]] bool is_supported(const Case& spec) const {
+    const Trial trial = make_trial(spec);
+    std::vector<PlanInfo> plans;
+    return list_plans(trial.problem, trial.options, plans) != WAVEMM_UNSUPPORTED;
+  }
+};
+WAVEMM_INSTANTIATE_MANY_KERNELS(Differential);
+INSTANTIATE_TEST_SUITE_P(SlowOpencl, Differential, testing::ValuesIn(quick_places(kOpencl)),
+                         testing::PrintToStringParamName());
+
+TEST_P(Differential, EveryKindOfProblemWithListedAndMutatedPlans) {
+  const bool compiles = backend() != WAVEMM_BACKEND_CPU;
+  const std::int64_t first = setting("WAVEMM_TEST_FIRST", 0);
+  const std::int64_t count = setting("WAVEMM_TEST_COUNT", sized(compiles ? 100 : 300, 12));
+  const std::int64_t cases_of_a_kind = compiles ? sized(20, 4) : 1;
+  std::int64_t taken = 0;
+  for (std::int64_t number = first; taken < count && failures() < 20; ++number) {
+    SCOPED_TRACE("WAVEMM_TEST_FIRST=" + std::to_string(number));
+    Dice dice(2 * number);
+    const Case spec =
+        random_case(Dice(number / cases_of_a_kind * 2 + 1), dice, number % 8 == 0 ? 512 : 128);
+    if (backend() == WAVEMM_BACKEND_OPENCL && !is_supported(spec)) continue;
+    ++taken;
+    const bool rounds_once = !spec.steps.any();
+    expect_plans_right({spec}, [&](const Trial& trial) { return plans_for(trial, dice); },
+                       {rounds_once && dice.one_in(2) ? kIntegers : kRandom});
   }
 }
 

@@ -27,6 +27,7 @@ enum class Operation : unsigned char {
   amd_matrix,
   mma_sync,
   ldmatrix,
+  await,  ///< For other waves of the cluster.
 };
 
 // clang-format off

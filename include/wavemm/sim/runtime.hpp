@@ -49,6 +49,8 @@ struct Launch {
   const Region* regions;  ///< Beside the memory of wavemm_sim_allocate.
   Size region_count;
   int host_threads;  ///< At most; 0 for one on each processor.
+  /// For a kernel that uses hopper.hpp: the blocks that run together, along x and y.
+  unsigned cluster[2] = {};
 };
 
 enum class FaultKind : unsigned char {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "gpu/drivers/cuda.hpp"
 #include "gpu/kernel_code.hpp"
 #include "gpu/panels.hpp"
 
@@ -20,6 +21,25 @@ void DriverContext::launch(const Launch& launch, const void* arguments, Stream s
   void* parameter = const_cast<void*>(arguments);
   const bool overlaps = target_.is_nvidia() && target_.number >= 90;
   driver_.launch(function_of(launch.kernel), launch, overlaps, &parameter, stream);
+}
+
+kernels::TensorMap DriverContext::map_of(const Tensor& tensor) const {
+  const unsigned bytes = bytes_of(tensor.type);
+  // The copy engine rounds to tf32, where the matrix unit would cut.
+  const int element = tensor.type == Type::tf32 ? cuda::kTensorTf32
+                      : bytes == 1              ? cuda::kTensorUint8
+                      : bytes == 2              ? cuda::kTensorUint16
+                                                : cuda::kTensorUint32;
+  const std::array box{kernels::HopperShape::kRowBytes / bytes, tensor.box_rows, 1U};
+  const std::array element_strides{1U, 1U, 1U};
+  kernels::TensorMap map;
+  cuda::check(
+      cuda::api().encode_tensor_map(
+          &map, element, tensor.sizes.size(), tensor.data, tensor.sizes.data(),
+          tensor.strides.data(), box.data(), element_strides.data(), 0, cuda::kTensorSwizzle128,
+          tensor.fetches_ahead ? cuda::kTensorPromote256 : cuda::kTensorPromote128, 0),
+      "describe an operand to the copy engine");
+  return map;
 }
 
 void* DriverContext::allocate(std::size_t bytes, Stream stream) {

@@ -22,6 +22,7 @@ class DriverContext final : public Context {
   void await(Stream stream) override {
     driver_.check(driver_.await_stream(stream), "finish a product");
   }
+  [[nodiscard]] kernels::TensorMap map_of(const Tensor& tensor) const override;
   void* allocate(std::size_t bytes, Stream stream) override;
   void free(void* memory, Stream stream) noexcept override;
 

@@ -9,6 +9,7 @@
 #include "core/error.hpp"
 #include "core/log.hpp"
 #include "gpu/sim/simulator.hpp"
+#include "wavemm/sim/hopper.hpp"
 
 namespace wavemm::gpu {
 namespace {
@@ -96,13 +97,15 @@ void SimContext::declare_scratch(void* workspace, std::size_t bytes) {
 }
 
 void SimContext::launch(const Launch& launch, const void* arguments, Stream /*stream*/) {
+  const bool clustered = launch.kernel.kind == KernelSpec::Kind::hopper;
   const sim::Launch request{.kernel = &kernels_.get(launch.kernel),
                             .arguments = arguments,
                             .grid = {launch.grid[0], launch.grid[1], launch.grid[2]},
                             .block = {static_cast<unsigned>(launch.threads), 1, 1},
                             .shared_bytes = static_cast<std::size_t>(launch.kernel.shared_bytes()),
                             .regions = regions_.data(),
-                            .region_count = regions_.size()};
+                            .region_count = regions_.size(),
+                            .cluster = {clustered ? launch.cluster[0] : 0, launch.cluster[1]}};
   sim::Outcome outcome{};
   Simulator::get().launch(&request, &outcome);
   const auto title = [&] {
@@ -117,6 +120,25 @@ void SimContext::launch(const Launch& launch, const void* arguments, Stream /*st
         "{}: {} matrix instructions, {} shared-memory instructions, {} bank conflicts", title(),
         counted.matrix_instructions, counted.shared_instructions, counted.bank_conflicts()));
   }
+}
+
+kernels::TensorMap SimContext::map_of(const Tensor& tensor) const {
+  const auto& [data, type, sizes, strides, box_rows, ahead] = tensor;
+  // The limits of cuTensorMapEncodeTiled.
+  if (reinterpret_cast<std::uintptr_t>(data) % 16 != 0 || box_rows - 1 >= 256 ||
+      std::ranges::any_of(sizes, [](auto size) { return (size - 1) >> 32 != 0; }) ||
+      std::ranges::any_of(strides, [](auto step) { return step % 16 != 0 || step >> 40 != 0; })) {
+    fail(WAVEMM_DEVICE_ERROR, "the copy engine cannot take an operand that it was given");
+  }
+  const sim::detail::Tensor plain{data,
+                                  {sizes[0], sizes[1], sizes[2]},
+                                  {strides[0], strides[1]},
+                                  static_cast<unsigned>(bytes_of(type)),
+                                  box_rows,
+                                  type == Type::tf32};
+  kernels::TensorMap map{};
+  std::memcpy(&map, &plain, sizeof(plain));
+  return map;
 }
 
 void* SimContext::allocate(std::size_t bytes, Stream /*stream*/) {

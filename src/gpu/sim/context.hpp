@@ -21,6 +21,7 @@ class SimContext final : public Context {
 
   void load(const KernelSpec& kernel) override { kernels_.get(kernel); }
   void launch(const Launch& launch, const void* arguments, Stream stream) override;
+  [[nodiscard]] kernels::TensorMap map_of(const Tensor& tensor) const override;
   void* allocate(std::size_t bytes, Stream stream) override;
   void free(void* memory, Stream stream) noexcept override;
 

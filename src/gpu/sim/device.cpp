@@ -13,20 +13,13 @@
 namespace wavemm::gpu {
 namespace {
 
-constexpr std::string_view kUnsimulated = "sm_90";
-
-std::vector<std::string> listed_names() {
-  std::vector<std::string> names = Target::known();
-  std::erase(names, kUnsimulated);
-  return names;
-}
-
 DeviceInfo info_of(const Target& target) {
-  const std::vector<std::string> names = listed_names();
+  const std::vector<std::string> names = Target::known();
   const std::string bare = target.processor.substr(0, target.processor.find(':'));
+  const auto processor_of = [](const std::string& name) { return Target::parse(name).processor; };
   DeviceInfo info;
   info.backend = WAVEMM_BACKEND_SIM;
-  info.index = static_cast<int>(std::ranges::find(names, bare) - names.begin());
+  info.index = static_cast<int>(std::ranges::find(names, bare, processor_of) - names.begin());
   info.name = "simulated " + target.name();
   info.memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   return info;
@@ -59,11 +52,6 @@ SimDevice& SimDevice::of(const char* arch) {
          "arch is null, but must name the GPU to simulate, such as gfx1100");
   }
   const Target target = Target::parse(arch);
-  if (target.is_hopper()) {
-    fail(WAVEMM_UNSUPPORTED,
-         "arch is {}, whose hopper kernel cannot be simulated; sm_80 has its other kernels",
-         kUnsimulated);
-  }
   Simulator::get();
   static constinit std::map<std::string, SimDevice>* devices = nullptr;
   const auto lock = lock_simulator();
@@ -73,7 +61,7 @@ SimDevice& SimDevice::of(const char* arch) {
 
 std::vector<DeviceInfo> SimDevice::list() {
   std::vector<DeviceInfo> found;
-  for (const std::string& name : listed_names()) found.push_back(of(name.c_str()).info());
+  for (const std::string& name : Target::known()) found.push_back(of(name.c_str()).info());
   return found;
 }
 

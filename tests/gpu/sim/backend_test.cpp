@@ -82,9 +82,6 @@ TEST_F(SimBackend, RefusesAMissingOrImpossibleArch) {
   EXPECT_THAT([&] { multiply(nullptr); }, FailsWith(WAVEMM_INVALID_ARGUMENT, "arch is null"));
   EXPECT_THAT([&] { multiply("radeon"); }, FailsWith(WAVEMM_INVALID_ARGUMENT, "arch is 'radeon'"));
   EXPECT_THAT([&] { multiply("sm_75"); }, FailsWith(WAVEMM_UNSUPPORTED, "sm_80 or later"));
-  EXPECT_THAT([&] { multiply("sm_90a"); }, FailsWith(WAVEMM_UNSUPPORTED, "cannot be simulated"));
-  EXPECT_THAT([] { harness::open_simulated_device("sm_90"); },
-              FailsWith(WAVEMM_UNSUPPORTED, "cannot be simulated"));
   EXPECT_THAT(d, testing::Each(0));
 }
 
