@@ -21,6 +21,10 @@ struct Tile {
 Tile tile_of(const Problem& p) {
   constexpr Index kEnoughTasks = 12, kTall = 512, kShort = 128, kDepthOfWeights = 1024,
                   kRowUnit = 48;
+  // Few rows use each weight as soon as it is converted, and long columns stream best from memory.
+  constexpr Index kFewRows = 8, kFewCols = 12, kLong = 8192;
+  if (p.has_integer_weights() && p.m <= kFewRows && p.b.row_stride == 1 && !p.fused().invariant)
+    return {p.m, std::min(p.n, kFewCols), std::min(p.k, kLong)};
   // Each row of tiles packs B again, so tiles are tall unless that leaves too few.
   const Index across = p.batches * ceil_div(p.n, FusedRows::kMostCols);
   const Index down =

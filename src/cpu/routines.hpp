@@ -66,14 +66,18 @@ struct Epilogue {
   bool integer_sums = false;
 };
 
-/// Integer weights that share a scale and a zero point, and the place for them as numbers.
-struct WeightRun {
-  const void* integers;
+/// Part of a column of integer weights, and the place for them as numbers. Each group of them has a
+/// scale, and perhaps a zero point.
+struct WeightLine {
+  const std::uint8_t* integers;
   Index first, stride, count;
   int bits;
   std::uint32_t sign;  ///< The bit that counts as negative, or 0.
-  std::uint32_t zero;
-  float scale;
+  Index in_first_group, in_each_group;
+  const std::uint16_t* scales;
+  Index scale_stride;
+  const std::uint8_t* zeros;
+  Index first_zero, zero_stride;
   std::uint16_t* numbers;
 };
 
@@ -93,7 +97,7 @@ struct Routines {
   int group = 1;                    ///< Steps of k that share a 32-bit lane once packed.
   int depth_unit = 1;               ///< Packed operands have a multiple of this many groups.
   int strip_rows = 48;              ///< Rows of A that are packed at once: whole tiles and vectors.
-  void (*dequantize)(const WeightRun&) = nullptr;  ///< Only f16 and bf16 have it.
+  void (*dequantize)(const WeightLine&) = nullptr;  ///< Only f16 and bf16 have it.
 };
 
 struct RoutinesByType {

@@ -57,7 +57,7 @@ class PlantedFaults(unittest.TestCase):
         self.expect_caught(
             "Plans.EveryOneOnEdgeTiles/sim_gfx1100",
             "kernels/tiled/pipeline.cuh",
-            {"if (kStages == 1) wave::synchronize_workgroup();": ""},
+            {"b_in(stage)));\n      wave::synchronize_workgroup();": "b_in(stage)));"},
         )
 
     def test_c_read_at_beta_zero(self):

@@ -16,6 +16,11 @@ struct Avx2 : Registers<32> {
                    _mm256_madd_epi16(reinterpret_cast<__m256i>(a), reinterpret_cast<__m256i>(b)));
   }
 
+  static Sixteen look_up(Sixteen table, Sixteen codes) {
+    return reinterpret_cast<Sixteen>(
+        _mm_shuffle_epi8(reinterpret_cast<__m128i>(table), reinterpret_cast<__m128i>(codes)));
+  }
+
   static __m256i first_words(Index count) {
     return _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)),
                               _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));

@@ -29,6 +29,11 @@ struct Avx512 : Registers<64> {
     return c;
   }
 
+  static Sixteen look_up(Sixteen table, Sixteen codes) {
+    return reinterpret_cast<Sixteen>(
+        _mm_shuffle_epi8(reinterpret_cast<__m128i>(table), reinterpret_cast<__m128i>(codes)));
+  }
+
   static __mmask16 first(Index count) { return static_cast<__mmask16>((1U << count) - 1); }
 
   static Floats load_part(const float* from, Index count) {

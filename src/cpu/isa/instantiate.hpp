@@ -34,7 +34,8 @@ consteval Routines plain_routines() {
       packed_routines<Isa, typename Simd<Isa, Element>::Sum, Plain<Isa, Element>{}>();
   routines.multiply_rows = MicroKernel<Isa, Element>::multiply_rows;
   routines.multiply_columns = DotKernel<Isa, Element>::multiply_columns;
-  if constexpr (std::is_enum_v<Element>) routines.dequantize = dequantize<Isa, Element>;
+  if constexpr (std::is_enum_v<Element>)
+    routines.dequantize = Dequantizer<Isa, Element>::dequantize;
   return routines;
 }
 

@@ -34,6 +34,7 @@ struct Neon : PortableTraits<Neon> {
     return c;
   }
 
+  static Sixteen look_up(Sixteen table, Sixteen codes) { return vqtbl1q_u8(table, codes); }
   static Floats from_f16(Halves bits) { return vcvt_f32_f16(vreinterpret_f16_u16(bits)); }
 };
 

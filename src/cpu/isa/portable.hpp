@@ -43,6 +43,11 @@ struct PortableTraits : Registers<16> {
     LaneByLane<Self, kLanesOf<T>>::store(to, v, count);
   }
 
+  static Sixteen look_up(Sixteen table, Sixteen codes) {
+    for (int i = 0; i < 16; ++i) codes[i] = table[codes[i]];
+    return codes;
+  }
+
   static Words extend(Octets bits) { return __builtin_convertvector(bits, Words); }
   static Words extend(Halves bits) { return __builtin_convertvector(bits, Words); }
 

@@ -11,6 +11,7 @@
 //   load_part(from, count)       the first lanes, and zeros; touches no other memory
 //   store_part(to, v, count)
 //   extend(bits)                 8-bit or 16-bit lanes to 32 bits
+//   look_up(table, codes)        the bytes that codes under 16 choose
 //   from_f16(bits), to_f16(v)    rounding to nearest even
 // For DotRoutines they add:
 //   add_bf16_pairs(a, b, c)      c plus the products of each word's two bf16 halves
@@ -37,6 +38,8 @@ struct VectorOf {
 };
 template <class T, int Lanes>
 using Vector = VectorOf<T, Lanes>::Type;
+
+using Sixteen = Vector<std::uint8_t, 16>;
 
 /// A base for traits, whose registers are this wide.
 template <int Bytes>
