@@ -12,8 +12,8 @@ configure = $(COMPILER) cmake --preset $(1) --log-level=WARNING
 build = $(call configure,$(1)) && cmake --build --preset $(1) -j $(JOBS) $(2)
 ctest = $(FETCHED_NVRTC) $(FETCHED_HIPRTC) ctest --preset $(1) -j $(or $(2),$(JOBS))
 
-VARIANTS = test-asan test-tsan test-clang test-hip-programs test-arm
-.PHONY: all run test test-full test-slow test-peers test-frameworks test-packages test-card report python tune package $(VARIANTS) test-no-toolkit lint setup test-setup clean
+VARIANTS = test-asan test-tsan test-clang test-hip-programs test-arm test-fuzz
+.PHONY: all run test test-full test-slow test-peers test-frameworks test-packages test-card report python tune package docs $(VARIANTS) test-no-toolkit lint setup test-setup clean
 .NOTPARALLEL:
 
 all: setup
@@ -55,6 +55,12 @@ package: all
 	scripts/setup.sh packages
 	cpack --config build/CPackConfig.cmake
 
+docs: setup
+	for part in docs report; do scripts/setup.sh $$part || exit; done
+	mkdir -p build
+	doxygen docs/Doxyfile
+	PYTHONPATH=build/python python3 scripts/chart.py
+
 # PyTorch and JAX on the CPU. Where python3 has its own and a GPU, `make test` runs these there.
 test-frameworks: python
 	scripts/setup.sh frameworks
@@ -65,7 +71,7 @@ test-packages: package
 	scripts/test-packages.sh
 
 $(VARIANTS): test-%: test-setup
-	$(if $(filter clang hip-programs arm,$*),scripts/setup.sh $*)
+	$(if $(filter clang hip-programs arm fuzz,$*),scripts/setup.sh $*)
 	$(call build,$*)
 	$(call ctest,$*)
 

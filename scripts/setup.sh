@@ -173,8 +173,9 @@ case ${1:-} in
     need googletest test -e /usr/src/googletest
     install_missing
     ;;
-  clang)
+  clang | fuzz)
     need clang-22 command -v clang++-22
+    [[ $1 == clang ]] || need libclang-rt-22-dev compgen -G '/usr/lib/llvm-22/lib/clang/22/lib/*/libclang_rt.fuzzer*'
     install_missing
     ;;
   hip-programs)
@@ -186,6 +187,10 @@ case ${1:-} in
       need "$tool" command -v "$tool"
     done
     need libstdc++-12-dev-arm64-cross compgen -G '/usr/lib/gcc*/aarch64-linux-gnu/*/libstdc++.a'
+    install_missing
+    ;;
+  docs)
+    need doxygen command -v doxygen
     install_missing
     ;;
   python-lint)
@@ -222,7 +227,7 @@ case ${1:-} in
     ;;
   needs-gcc-12) needs_gcc_12 ;;
   *)
-    echo "usage: $0 build|amd|blas|opencl|blas-testers|arm|clang|hip-programs|lint|python-lint|report|python|tune|python-tests|frameworks|packages|peers|needs-gcc-12" >&2
+    echo "usage: $0 build|amd|blas|opencl|blas-testers|arm|clang|fuzz|hip-programs|lint|docs|python-lint|report|python|tune|python-tests|frameworks|packages|peers|needs-gcc-12" >&2
     exit 2
     ;;
 esac

@@ -39,7 +39,7 @@ multiply_by_bench deb/usr/bin/wavemm-bench
 
 echo "== pip, from git and then from the wheel that this made"
 python3 -m venv from-git
-from-git/bin/pip install --quiet --cache-dir pip-cache "wavemm @ git+file://$root@$(git -C "$root" rev-parse HEAD)" numpy
+from-git/bin/pip install --quiet --cache-dir pip-cache "git+file://$root@$(git -C "$root" rev-parse HEAD)" numpy
 from-git/bin/python "$root/samples/multiply.py"
 python3 -m venv from-wheel
 from-wheel/bin/pip install --quiet "$(find pip-cache -name 'wavemm-*.whl')[tune,cuda13]"

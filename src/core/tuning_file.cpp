@@ -16,7 +16,7 @@ namespace wavemm {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;
 
 constexpr int kVersion = 1;
 constexpr std::size_t kMaxMib = 16;
@@ -60,13 +60,16 @@ struct Contents {
     }
     std::ifstream file(path);
     if (!file) throw std::system_error(errno, std::generic_category());
+    // With a callback, building takes time in the square of the entries, so this pass keeps
+    // nothing.
     json = Json::parse(file, [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
       if (depth > kMaxDepth) throw std::runtime_error("it is nested too deeply");
-      return true;
+      return false;
     });
-    if (const int version = json.at("version"); version != kVersion) {
+    json = Json::parse(file.seekg(0));
+    if (const Json& version = json.at("version"); version != kVersion) {
       throw std::runtime_error(
-          fmt::format("its version is {}, and this wavemm reads {}", version, kVersion));
+          fmt::format("its version is {}, and this wavemm reads {}", version.dump(), kVersion));
     }
     for (const Json& entry : json.at("entries").get_ref<const Json::array_t&>()) {
       entries.push_back(entry_of(entry));
@@ -77,19 +80,26 @@ struct Contents {
   std::vector<TuningEntry> entries;
 };
 
-/// An entry takes one line.
-std::string text_of(const Json& json) {
+/// The members of an object, with those of `first` ahead of the user's own.
+std::string text_of(Json object, std::initializer_list<const char*> first, const char* between) {
   std::vector<std::string> members;
-  for (const auto& item : json.items()) {
-    std::string value = item.value().dump();
-    if (item.key() == "entries") {
-      std::vector<std::string> lines;
-      for (const Json& entry : item.value()) lines.push_back(entry.dump());
-      value = fmt::format("[\n    {}\n  ]", fmt::join(lines, ",\n    "));
-    }
-    members.push_back(fmt::format("  {}: {}", Json(item.key()).dump(), value));
+  for (const char* key : first) {
+    members.push_back(fmt::format("\"{}\":{}", key, object[key].dump()));
+    object.erase(key);
   }
-  return fmt::format("{{\n{}\n}}\n", fmt::join(members, ",\n"));
+  for (const auto& item : object.items())
+    members.push_back(fmt::format("{}:{}", Json(item.key()).dump(), item.value().dump()));
+  return fmt::to_string(fmt::join(members, between));
+}
+
+/// An entry takes one line.
+std::string text_of(Json json) {
+  std::vector<std::string> lines;
+  for (const Json& entry : json["entries"])
+    lines.push_back(text_of(entry, {"device", "problem", "m", "n", "k", "batches", "plan"}, ","));
+  json.erase("entries");
+  return fmt::format("{{\n  {},\n  \"entries\":[\n    {{{}}}\n  ]\n}}\n",
+                     text_of(json, {"version"}, ",\n  "), fmt::join(lines, "},\n    {"));
 }
 
 void replace(const fs::path& path, const std::string& text) {

@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 import pytest
+from conftest import run_example
 
 import wavemm
 
@@ -206,3 +207,16 @@ def test_importing_needs_no_framework():
         "import sys, wavemm; wavemm.matmul; sys.exit(len({'numpy', 'torch'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_the_manuals_examples():
+    x, weight = np.full((5, 64), 2, np.float16), np.full((6, 64), 3, np.float16)
+    bias = np.ones(6, np.float16)
+    layer = run_example("docs/python.md", 0, wavemm=wavemm, x=x, weight=weight, bias=bias)
+    assert (layer["y"] == 6 * 64 + 1).all()
+    integers, zeros = np.full((64, 6), 5, np.int8), np.full((2, 6), -1, np.int8)
+    scales = np.full((2, 6), 0.5, np.float16)
+    quantized = run_example(
+        "docs/python.md", 1, wavemm=wavemm, x=x, integers=integers, scales=scales, zeros=zeros
+    )
+    assert (quantized["y"] == 6 * 64).all()

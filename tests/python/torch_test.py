@@ -4,7 +4,7 @@ import copy
 from unittest import mock
 
 import pytest
-from conftest import framework
+from conftest import framework, run_example
 
 import wavemm
 from wavemm import _core
@@ -213,3 +213,16 @@ def rank_of_two(rank, meeting):
 def test_tensor_parallelism_on_two_ranks(tmp_path, monkeypatch):
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     torch.multiprocessing.spawn(rank_of_two, (tmp_path / "meeting",), nprocs=2)
+
+
+def test_the_manuals_examples():
+    x, w, b = normal(5, 64), normal(6, 64), normal(6)
+    try:
+        layer = run_example("README.md", 0, wavemm=wavemm, x=x, w=w, b=b)
+        wavemm.torch.disable()
+        close(layer["y"], functional.gelu(functional.linear(x, w, b)), rtol=1e-4, atol=1e-4)
+        with counting_calls() as calls:
+            run_example("docs/python.md", 2, model=lambda x: mock.Mock(loss=x @ w.T), tokens=x)
+        assert calls.call_count == 1
+    finally:
+        wavemm.torch.disable()

@@ -1,4 +1,6 @@
 // The hip back end, from the public interface down to the calls that a mock of HIP receives.
+#include <malloc.h>
+
 #include <filesystem>
 
 #include "core/shared_library.hpp"
@@ -46,6 +48,40 @@ TEST_F(Hip, AProductRunsWhereDLivesEvenIfHipIsLoadedLate) {
     int current = -1;
     ASSERT_EQ(WAVEMM_HIP(hipGetDevice)(&current), hipSuccess);
     EXPECT_EQ(current, 0);
+  });
+}
+
+/// Makes a million calls, no two of one shape, and expects the heap to stop growing.
+void expect_no_leak(const std::function<void(std::int64_t, std::int64_t, std::int64_t)>& call) {
+  constexpr int kCalls = 1'000'000, kSettled = 200'000, kFullPlanCache = 2 << 20;
+  const auto heap = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  std::size_t settled = 0;
+  for (std::int64_t i = 0; i < kCalls; ++i) {
+    if (i == kSettled) settled = heap();
+    const std::int64_t mixed = i * 618'033 % kCalls;
+    call(1 + mixed % 100, 1 + mixed / 100 % 100, 1 + mixed / 10'000);
+  }
+  EXPECT_LE(heap(), settled + kFullPlanCache);
+}
+
+using SlowHip = OnMockHip;
+
+TEST_F(SlowHip, AMillionShapesLeakNoMemoryOfTheHostOrTheGpu) {
+  in_a_process([] {
+    f16 *inputs = Product::allocate(512 * 512), *d = Product::allocate(512 * 512);
+    expect_no_leak([&](std::int64_t m, std::int64_t n, std::int64_t k) {
+      matmul(row_major(inputs, 200 + m, 300 + k), col_major(inputs, 300 + k, 200 + n),
+             row_major(d, 200 + m, 200 + n));
+      hip().launches.clear();
+    });
+  });
+}
+
+TEST(SlowCpu, AMillionShapesLeakNoMemory) {
+  std::vector<float> inputs(100 * 100, 1), d = inputs;
+  expect_no_leak([&](std::int64_t m, std::int64_t n, std::int64_t k) {
+    matmul(row_major(inputs.data(), m, k), col_major(inputs.data(), k, n),
+           row_major(d.data(), m, n));
   });
 }
 
