@@ -62,7 +62,7 @@ void Contestant::prepare() {
     std::erase_if(candidates, [&](const Solution& solution) { return solution.index != *index; });
     if (!candidates.empty()) return;
     const std::string absent =
-        fmt::format("{} has no solution {} for this case", result.driver, *index);
+        formatted("{} has no solution {} for this case", result.driver, *index);
     if (!logged) fail(WAVEMM_INVALID_ARGUMENT, "{}; see --list_solutions", absent);
     result.message = absent + ", so this is its own choice";
   }

@@ -41,8 +41,7 @@ void print_devices() {
           std::cout << describe(device) << '\n';
         }
       }
-      if (!simulated.empty())
-        std::cout << fmt::format("sim: --arch {}\n", fmt::join(simulated, " "));
+      if (!simulated.empty()) std::cout << formatted("sim: --arch {}\n", fmt::join(simulated, " "));
     } catch (const Error& error) {
       std::cout << wavemm_backend_name(backend) << ": none: " << error.what() << '\n';
     }
@@ -72,7 +71,7 @@ std::unique_ptr<harness::Device> open_device(const CommandLine& line) {
     const wavemm_backend needed = backend_of_driver(driver);
     if (backend != WAVEMM_BACKEND_AUTO || needed == WAVEMM_BACKEND_AUTO) continue;
     backend = needed;
-    insisting = fmt::format("the {} driver has no device: ", driver);
+    insisting = formatted("the {} driver has no device: ", driver);
   }
   if (line.arch) return harness::open_simulated_device(*line.arch);
   try {
@@ -102,7 +101,7 @@ std::vector<std::unique_ptr<Driver>> open_drivers(const CommandLine& line,
         fail(WAVEMM_INVALID_ARGUMENT, "only --driver may name a library's path");
       drivers.push_back(open_driver(test.driver, device, stream));
     } catch (const Error& error) {
-      warn(fmt::format("{}: running without {}: {}", test.origin, test.driver, error.what()));
+      warn(formatted("{}: running without {}: {}", test.origin, test.driver, error.what()));
     }
   }
   return drivers;
@@ -221,10 +220,10 @@ int run(const CommandLine& line) {
                                            : run_cases)(line, choose_cases(line));
   std::vector<std::string> counts;
   for (const auto& [status, count] : tally) {
-    counts.push_back(fmt::format("{} {}", count, name_of(status)));
+    counts.push_back(formatted("{} {}", count, name_of(status)));
   }
   (line.dry_run || prints_csv(line) ? std::cerr : std::cout)
-      << fmt::format("{}\n", fmt::join(counts, ", "));
+      << formatted("{}\n", fmt::join(counts, ", "));
   return tally.contains(Status::failed) ? kCaseFailed : 0;
 }
 

@@ -1,12 +1,11 @@
 #include "harness/reference.hpp"
 
-#include <fmt/format.h>
-
 #include <array>
 #include <cmath>
 #include <limits>
 #include <mutex>
 
+#include "core/formatted.hpp"
 #include "harness/sums.hpp"
 
 namespace wavemm::harness {
@@ -29,8 +28,8 @@ Place place_of(std::int64_t index, const Sample& sample) {
 }
 
 std::string describe(const Matrix& d, const Place& at) {
-  return fmt::format("D({}, {}) of batch {} is {}", at.row, at.col, at.batch,
-                     d.get(at.row, at.col, at.batch));
+  return formatted("D({}, {}) of batch {} is {}", at.row, at.col, at.batch,
+                   d.get(at.row, at.col, at.batch));
 }
 
 /// The largest of the errors that many threads report, and the first element that has it.
@@ -189,7 +188,7 @@ Verdict Reference::check_other_outputs(const Fusion& fusion) const {
   // A sample has most likely missed the largest, though not by much.
   const bool is_plausible = !whole_ && found >= value && found <= 8 * value;
   return {is_plausible ? 0 : error_of(found, value, tolerance, Type::f32),
-          fmt::format("amax is {}, not {} +- {:.3g}", found, value, tolerance)};
+          formatted("amax is {}, not {} +- {:.3g}", found, value, tolerance)};
 }
 
 double Reference::relative_error(const Matrix& d) const {
@@ -255,9 +254,9 @@ Verdict Reference::compare(const Matrix& d, const std::vector<Expected>& expecte
   });
   if (wrong == 0) return {worst.error};
   const auto [value, tolerance] = expected[worst.index];
-  return {worst.error, fmt::format("{}, not {} +- {:.3g}; {} of {} checked elements are wrong",
-                                   describe(d, place_of(worst.index, sample_)), value,
-                                   exact ? 0 : tolerance, wrong.load(), sample_.size())};
+  return {worst.error, formatted("{}, not {} +- {:.3g}; {} of {} checked elements are wrong",
+                                 describe(d, place_of(worst.index, sample_)), value,
+                                 exact ? 0 : tolerance, wrong.load(), sample_.size())};
 }
 
 }  // namespace wavemm::harness

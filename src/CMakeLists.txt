@@ -10,6 +10,12 @@ target_link_libraries(wavemm_private INTERFACE
   fmt::fmt-header-only Threads::Threads ${CMAKE_DL_LIBS} wavemm_warnings)
 target_link_libraries(wavemm_internal PUBLIC wavemm_private)
 
+add_library(wavemm_formatted STATIC core/formatted.cpp)
+target_include_directories(wavemm_formatted PRIVATE .)
+target_link_libraries(wavemm_formatted PRIVATE fmt::fmt-header-only)
+set_target_properties(wavemm_formatted PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+target_link_libraries(wavemm_private INTERFACE wavemm_formatted)
+
 function(wavemm_add_part name)
   add_library(wavemm_${name} OBJECT ${ARGN})
   target_link_libraries(wavemm_${name} PUBLIC wavemm_private)

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "bench/drivers/peer.hpp"
+#include "core/formatted.hpp"
 
 namespace wavemm::bench {
 namespace {
@@ -88,7 +89,7 @@ class BlasDriver final : public Driver {
                       : it.d.type == Type::f32 ? through_c<float>(it, library_, symbol)
                       : it.d.type == Type::f64 ? through_c<double>(it, library_, symbol)
                                                : through_c<const void*>(it, library_, symbol);
-    return {{fmt::format("{}{}", symbol, it.batches > 1 ? " for each matrix" : ""), call}};
+    return {{formatted("{}{}", symbol, it.batches > 1 ? " for each matrix" : ""), call}};
   }
 
  private:

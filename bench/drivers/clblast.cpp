@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "bench/drivers/peer.hpp"
+#include "core/formatted.hpp"
 #include "harness/opencl_device.hpp"
 #include "opencl/api.hpp"
 
@@ -93,7 +94,7 @@ class ClblastDriver final : public Driver {
         run(at);
       };
       solutions.push_back(
-          {fmt::format("kernel={}", plan), call, static_cast<int>(solutions.size()) + 1});
+          {formatted("kernel={}", plan), call, static_cast<int>(solutions.size()) + 1});
       if (std::ssize(solutions) == request.most_solutions) break;
     }
     return solutions;

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "bench/drivers/lt.hpp"
+#include "core/formatted.hpp"
 
 namespace wavemm::bench {
 namespace {
@@ -13,7 +14,7 @@ using harness::Type;
 /// What cuBLAS and cuBLASLt share.
 struct Cuda {
   static SharedLibrary open(const char* stem) {
-    return open_library(fmt::format("{}.so.{}", stem, CUBLAS_VER_MAJOR), WAVEMM_PREFIX "/lib64");
+    return open_library(formatted("{}.so.{}", stem, CUBLAS_VER_MAJOR), WAVEMM_PREFIX "/lib64");
   }
 
   static cudaDataType_t data_type(Type type) {
@@ -168,7 +169,7 @@ struct CublasLt : Cuda {
       return value;
     };
     return {
-        .plan = fmt::format(
+        .plan = formatted(
             "choice={}/{} algo={} tile={} stages={} cluster={} splitk={} reduction={} custom={}",
             rank, count, get(CUBLASLT_ALGO_CONFIG_ID, 0), get(CUBLASLT_ALGO_CONFIG_TILE_ID, 0U),
             get(CUBLASLT_ALGO_CONFIG_STAGES_ID, 0U),
@@ -237,7 +238,7 @@ class CublasDriver final : public Driver {
       }
     };
     const char* form = it.pointer_arrays ? "Batched" : it.batches > 1 ? "StridedBatched" : "";
-    return {{fmt::format("cublasGemm{}Ex", form), call}};
+    return {{formatted("cublasGemm{}Ex", form), call}};
   }
 
  private:

@@ -1,6 +1,7 @@
 #include <hipblaslt/hipblaslt.h>
 
 #include "bench/drivers/lt.hpp"
+#include "core/formatted.hpp"
 
 namespace wavemm::bench {
 namespace {
@@ -59,12 +60,12 @@ struct HipblasLt {
 
   [[nodiscard]] Solution identify(hipblasLtMatmulAlgo_t algorithm, int rank, int count) const {
     const int index = index_of(algorithm);
-    return {.plan = fmt::format("choice={}/{} solution_index={}", rank, count, index),
+    return {.plan = formatted("choice={}/{} solution_index={}", rank, count, index),
             .index = index};
   }
 
-  SharedLibrary library = open_library(fmt::format("libhipblaslt.so.{}", HIPBLASLT_VERSION_MAJOR),
-                                       WAVEMM_PREFIX "/lib");
+  SharedLibrary library =
+      open_library(formatted("libhipblaslt.so.{}", HIPBLASLT_VERSION_MAJOR), WAVEMM_PREFIX "/lib");
   WAVEMM_IMPORT_LT(hipblasLt);
   /// hipblaslt_ext::getIndexFromAlgo, which has only a C++ name.
   int (*index_of)(hipblasLtMatmulAlgo_t&) = imported<int(hipblasLtMatmulAlgo_t&)>(

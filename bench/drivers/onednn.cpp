@@ -3,6 +3,7 @@
 #include <oneapi/dnnl/dnnl_debug.h>
 
 #include "bench/drivers/peer.hpp"
+#include "core/formatted.hpp"
 
 namespace wavemm::bench {
 namespace {
@@ -17,7 +18,7 @@ struct Onednn {
   }
 
   SharedLibrary library =
-      open_library(fmt::format("libdnnl.so.{}", DNNL_VERSION_MAJOR), WAVEMM_PREFIX "/lib");
+      open_library(formatted("libdnnl.so.{}", DNNL_VERSION_MAJOR), WAVEMM_PREFIX "/lib");
   WAVEMM_IMPORT(describe, dnnl_status2str);
   WAVEMM_IMPORT(create_engine, dnnl_engine_create);
   WAVEMM_IMPORT(destroy_engine, dnnl_engine_destroy);

@@ -4,6 +4,7 @@
 #include <rocblas/rocblas.h>
 
 #include "bench/drivers/peer.hpp"
+#include "core/formatted.hpp"
 
 namespace wavemm::bench {
 namespace {
@@ -26,7 +27,7 @@ struct Rocblas {
   }
 
   SharedLibrary library =
-      open_library(fmt::format("librocblas.so.{}", ROCBLAS_VERSION_MAJOR), WAVEMM_PREFIX "/lib");
+      open_library(formatted("librocblas.so.{}", ROCBLAS_VERSION_MAJOR), WAVEMM_PREFIX "/lib");
   WAVEMM_IMPORT(create, rocblas_create_handle);
   WAVEMM_IMPORT(destroy, rocblas_destroy_handle);
   WAVEMM_IMPORT(describe, rocblas_status_to_string);
@@ -125,7 +126,7 @@ class RocblasDriver final : public Driver {
             "multiply");
       };
       solutions.push_back(
-          {index == 0 ? "algo=standard" : fmt::format("solution_index={}", index), call, index});
+          {index == 0 ? "algo=standard" : formatted("solution_index={}", index), call, index});
     }
     return solutions;
   }

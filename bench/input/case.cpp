@@ -59,7 +59,7 @@ class CaseReader {
       if (key.role == Key::Role::extra) {
         add_extra(key.name());
       } else {
-        test.warnings.push_back(fmt::format("{} has no effect here", key.name()));
+        test.warnings.push_back(formatted("{} has no effect here", key.name()));
       }
     }
     if (read_.text("device").find(',') != std::string::npos) add_extra("device");
@@ -105,7 +105,7 @@ class CaseReader {
 
     const auto stem = [](Type type) { return split(flag_name(type), '_').front(); };
     const std::string composite = lower_case(read_.text("composite_compute_type", "f32"));
-    if (composite != "f32" && composite != fmt::format("{}_{}_f32", stem(a.type), stem(b.type))) {
+    if (composite != "f32" && composite != formatted("{}_{}_f32", stem(a.type), stem(b.type))) {
       add_extra("composite_compute_type");
     }
   }
@@ -177,12 +177,12 @@ class CaseReader {
     const auto at_least = [&](const std::string& key, std::int64_t value, std::int64_t packed,
                               bool raises) {
       if (value != 0 && value < packed && !raises) {
-        read_.refuse(key, fmt::format("at least {}", packed));
+        read_.refuse(key, formatted("at least {}", packed));
       }
       return std::max(value, packed);
     };
     const bool rocblas_flags = is(Dialect::rocblas) && syntax_ == Syntax::flags;
-    const std::string ld = fmt::format("ld{}", operand), step = fmt::format("stride_{}", operand);
+    const std::string ld = formatted("ld{}", operand), step = formatted("stride_{}", operand);
     Matrix stored = transposed ? matrix.transposed() : matrix;
     stored.row_stride = 1;
     const std::int64_t usual_ld = like != nullptr ? like->col_stride
@@ -245,9 +245,9 @@ class CaseReader {
 
 std::string default_name(const Case& test) {
   const harness::Product& product = test.product;
-  return fmt::format("{}-{}-{}x{}x{}{}", facts(product.a.type).name, test.layout(), product.d.rows,
-                     product.d.cols, product.a.cols,
-                     test.count() > 1 ? fmt::format("-b{}", test.count()) : "");
+  return formatted("{}-{}-{}x{}x{}{}", facts(product.a.type).name, test.layout(), product.d.rows,
+                   product.d.cols, product.a.cols,
+                   test.count() > 1 ? formatted("-b{}", test.count()) : "");
 }
 
 double bytes_of(const Matrix& matrix) {
@@ -291,7 +291,7 @@ void Case::check_runnable() const {
   if (extras.empty()) return;
   std::vector<std::string> options;
   options.reserve(extras.size());
-  for (const auto& [key, value] : extras) options.push_back(fmt::format("{} {}", key, value));
+  for (const auto& [key, value] : extras) options.push_back(formatted("{} {}", key, value));
   fail(WAVEMM_UNSUPPORTED, "{}: no driver here runs {}", origin, fmt::join(options, ", "));
 }
 
@@ -310,7 +310,7 @@ Case make_case(const Settings& settings, const std::string& origin, Syntax synta
 Case faulty_case(const Settings& settings, const std::string& origin, const Error& error) {
   return {.name = settings.contains("name") ? settings.at("name").front() : origin,
           .origin = origin,
-          .fault = fmt::format("{}: {}", origin, error.what()),
+          .fault = formatted("{}: {}", origin, error.what()),
           .fault_status = error.status()};
 }
 

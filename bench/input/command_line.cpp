@@ -10,7 +10,7 @@ namespace wavemm::bench {
 namespace {
 
 std::string as_flag(std::string_view name) {
-  return fmt::format("{}{}", name.size() == 1 ? "-" : "--", name);
+  return formatted("{}{}", name.size() == 1 ? "-" : "--", name);
 }
 
 const char* group_of(const Key& key) {
@@ -128,8 +128,8 @@ std::optional<CommandLine> parse_command_line(int argc, const char* const* argv)
   app.add_flag("--info", line.info, "List the devices");
   add_file_flags(app, line);
   app.add_option("--driver", line.drivers,
-                 fmt::format("Libraries to time in turn, with commas: {} [wavemm]",
-                             fmt::join(driver_names(), " ")))
+                 formatted("Libraries to time in turn, with commas: {} [wavemm]",
+                           fmt::join(driver_names(), " ")))
       ->delimiter(',');
   app.add_option("--backend", backend, "auto is the best device present [auto]")
       ->check(CLI::IsMember(backends));

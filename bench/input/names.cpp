@@ -66,7 +66,7 @@ bool take(std::string& text, std::initializer_list<std::string_view> prefixes) {
 std::string type_names() {
   std::vector<std::string_view> names(kTypes.size());
   std::ranges::transform(kTypes, names.begin(), flag_name, &Choice<Type>::value);
-  return fmt::format("one of {}", fmt::join(names, ", "));
+  return formatted("one of {}", fmt::join(names, ", "));
 }
 
 }  // namespace
@@ -75,7 +75,7 @@ std::optional<Dialect> dialect_of_program(std::string_view path) {
   std::string name = lower_case(path.substr(path.find_last_of("/\\") + 1));
   if (name.ends_with(".exe")) name.resize(name.rfind('.'));
   for (const auto& [tool, dialect] : kDialects) {
-    if (is_among(fmt::format("{0}-bench,wavemm-{0}-bench", tool), name)) return dialect;
+    if (is_among(formatted("{0}-bench,wavemm-{0}-bench", tool), name)) return dialect;
   }
   return std::nullopt;
 }

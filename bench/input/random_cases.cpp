@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/formatted.hpp"
 #include "core/types.hpp"
 
 namespace wavemm::bench {
@@ -103,16 +104,16 @@ Workload random_cases(std::int64_t count, std::uint64_t seed, const Settings& fi
     const Mix& mix = dice.mix();
     Case test;
     for (int tries = 0; tries < kMostTries; ++tries) {
-      test = make_case(draw(dice, mix, fixed), fmt::format("random case {}", i));
+      test = make_case(draw(dice, mix, fixed), formatted("random case {}", i));
       if (!test.fault.empty() || is_small_enough(test)) break;
     }
     if (test.fault.empty()) {
       const harness::Product& it = test.product;
       const std::string_view family = facts(it.compute == Type::tf32 ? it.compute : it.a.type).name;
       test.name =
-          fmt::format("{}/{}{}{}", family, test.name,
-                      it.d.type == it.a.type ? "" : fmt::format("-to-{}", facts(it.d.type).name),
-                      it.reads_c() ? "-beta" : "");
+          formatted("{}/{}{}{}", family, test.name,
+                    it.d.type == it.a.type ? "" : formatted("-to-{}", facts(it.d.type).name),
+                    it.reads_c() ? "-beta" : "");
       test.named = true;
       if (!fixed.contains("rotating") && !fixed.contains("flush_batch_count")) {
         test.least_copies =

@@ -164,11 +164,11 @@ class LoggedCall {
     if (!ld || operand.batch_stride.starts_with('-')) {
       fail(WAVEMM_UNSUPPORTED, "an operand has a layout that BLAS cannot describe");
     }
-    if (input) set(fmt::format("trans{}", name), operand.conjugate ? 'C' : transposed ? 'T' : 'N');
-    set(fmt::format("{}_type", name), operand.type);
-    set(fmt::format("ld{}", name), *ld);
+    if (input) set(formatted("trans{}", name), operand.conjugate ? 'C' : transposed ? 'T' : 'N');
+    set(formatted("{}_type", name), operand.type);
+    set(formatted("ld{}", name), *ld);
     if (operand.batch_stride == "pointers") return set("batch_mode", 1);
-    set(fmt::format("stride_{}", name), operand.batch_stride);
+    set(formatted("stride_{}", name), operand.batch_stride);
   }
 
   Settings fields_, settings_;
@@ -212,13 +212,12 @@ class LogReader {
     const std::optional<Command> command = find_command(line);
     if (!command && logged == std::string::npos) return;
     // Most lines of a long log are repeats, and parsing is slow.
-    const std::string key = command
-                                ? fmt::format("{} {}", name_of(command->dialect), command->flags)
-                                : line.substr(logged);
+    const std::string key = command ? formatted("{} {}", name_of(command->dialect), command->flags)
+                                    : line.substr(logged);
     const auto [entry, is_new] = seen_.try_emplace(key);
     Seen& seen = entry->second;
     if (is_new) {
-      const std::string origin = fmt::format("{}:{}", path_, number);
+      const std::string origin = formatted("{}:{}", path_, number);
       if (seen_.size() > kMaxDistinctLines) {
         fail(WAVEMM_INVALID_ARGUMENT, "{}: over the limit of {} distinct calls", origin,
              kMaxDistinctLines);

@@ -185,7 +185,7 @@ std::int64_t Reader::integer(std::string_view key, std::int64_t fallback, std::i
   if (!has(key)) return fallback;
   const auto value = parse_number<std::int64_t>(text(key));
   if (!value || *value < least || *value > most) {
-    refuse(key, fmt::format("a whole number from {} to {}", least, most));
+    refuse(key, formatted("a whole number from {} to {}", least, most));
   }
   return *value;
 }

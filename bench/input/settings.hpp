@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/formatted.hpp"
+
 namespace wavemm::bench {
 
 struct Key {
@@ -74,7 +76,7 @@ class Reader {
       if (lower_case(choice.name) == lower_case(text(key))) return choice.value;
       names.push_back(choice.name);
     }
-    refuse(key, fmt::format("one of {}", fmt::join(names, ", ")));
+    refuse(key, formatted("one of {}", fmt::join(names, ", ")));
   }
 
   [[noreturn]] void refuse(std::string_view key, std::string_view expectation) const;

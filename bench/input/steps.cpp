@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bench/input/names.hpp"
+#include "core/formatted.hpp"
 #include "core/number.hpp"
 
 namespace wavemm::bench {
@@ -50,7 +51,7 @@ std::optional<ScaleBlock> read_scales(const Reader& read, const char* key,
 }
 
 std::string text_of(const ScaleBlock& block) {
-  return block.k != 0 || block.lines > 1 ? fmt::format("{}x{}", block.lines, block.k)
+  return block.k != 0 || block.lines > 1 ? formatted("{}x{}", block.lines, block.k)
          : block.lines == 1              ? "v"
                                          : "s";
 }

@@ -14,7 +14,7 @@ namespace {
 std::string yaml_text(std::string_view text) {
   const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   if (!text.empty() && std::ranges::all_of(text, plain)) return std::string(text);
-  return fmt::format("'{}'", fmt::join(split(text, '\''), "''"));
+  return formatted("'{}'", fmt::join(split(text, '\''), "''"));
 }
 
 /// The keys that say what the case computes and how it is run, less its counts of calls.
@@ -25,9 +25,9 @@ std::string work_of(const Case& test) {
        {'b', test.transpose_b ? it.b.transposed() : it.b},
        {'c', it.c},
        {'d', it.d}}};
-  std::string text = fmt::format("name: {}", yaml_text(test.name));
+  std::string text = formatted("name: {}", yaml_text(test.name));
   const auto add = [&](std::string_view key, const auto& value, bool wanted = true) {
-    if (wanted) text += fmt::format(", {}: {}", key, value);
+    if (wanted) text += formatted(", {}: {}", key, value);
   };
   add("m", it.d.rows);
   add("n", it.d.cols);
@@ -37,7 +37,7 @@ std::string work_of(const Case& test) {
   add("transA", test.layout()[0]);
   add("transB", test.layout()[1]);
   for (const auto& [name, matrix] : operands)
-    add(fmt::format("{}_type", name), flag_name(matrix.type));
+    add(formatted("{}_type", name), flag_name(matrix.type));
   const bool other_compute = std::ranges::any_of(
       test.extras, [](const auto& extra) { return extra.first == "compute_type"; });
   add("compute_type", flag_name(it.compute), !other_compute);
@@ -47,10 +47,10 @@ std::string work_of(const Case& test) {
   add("beta", it.beta);
   add("betai", it.beta_imag, it.beta_imag != 0);
   add("c_equal_d", test.in_place, it.reads_c());
-  for (const auto& [name, matrix] : operands) add(fmt::format("ld{}", name), matrix.col_stride);
+  for (const auto& [name, matrix] : operands) add(formatted("ld{}", name), matrix.col_stride);
   bool overlapping = false;
   for (const auto& [name, matrix] : operands) {
-    add(fmt::format("stride_{}", name), matrix.batch_stride, matrix.batches > 1);
+    add(formatted("stride_{}", name), matrix.batch_stride, matrix.batches > 1);
     overlapping |= matrix.batch_stride < matrix.col_stride * matrix.cols;
   }
   add("any_stride", true, overlapping);
@@ -75,7 +75,7 @@ std::string work_of(const Case& test) {
   if (tuning.atomics) add(*tuning.atomics ? "atomics_allowed" : "atomics_not_allowed", true);
   std::vector<std::string> plans(test.plans.size());
   std::ranges::transform(test.plans, plans.begin(), yaml_text);
-  add("plan", fmt::format("[{}]", fmt::join(plans, ", ")), !plans.empty());
+  add("plan", formatted("[{}]", fmt::join(plans, ", ")), !plans.empty());
   add("driver", yaml_text(test.driver), !test.driver.empty());
   add("verify", true, test.verify);
   return text;
@@ -103,26 +103,26 @@ std::size_t Workload::add(Case test) {
 }
 
 void Workload::warn(const std::string& origin, const std::string& message) {
-  if (said_.insert(message).second) warnings.push_back(fmt::format("{}: {}", origin, message));
+  if (said_.insert(message).second) warnings.push_back(formatted("{}: {}", origin, message));
 }
 
 bool Workload::skips(const Settings& settings, const std::string& origin) {
   const auto found = settings.find(function_key(Reader(settings)));
   if (found == settings.end() || function_named(found->second.front())) return false;
-  warn(origin, fmt::format("skipping '{}', which is no GEMM", found->second.front()));
+  warn(origin, formatted("skipping '{}', which is no GEMM", found->second.front()));
   return true;
 }
 
 std::string yaml_line(const Case& test) {
   if (!test.fault.empty()) {
     const char* status = test.fault_status == WAVEMM_UNSUPPORTED ? "unsupported" : "failed";
-    return printable(fmt::format("# {}: {}", status, test.fault)) + '\n';
+    return printable(formatted("# {}: {}", status, test.fault)) + '\n';
   }
   std::string text = work_of(test);
-  if (test.iters != 0) text += fmt::format(", iters: {}", test.iters);
-  if (test.cold_iters != 0) text += fmt::format(", cold_iters: {}", test.cold_iters);
-  if (test.calls) text += fmt::format(", call_count: {}", *test.calls);
-  return fmt::format("- {{{}}}{}\n", printable(text), test.extras.empty() ? "" : "  # unsupported");
+  if (test.iters != 0) text += formatted(", iters: {}", test.iters);
+  if (test.cold_iters != 0) text += formatted(", cold_iters: {}", test.cold_iters);
+  if (test.calls) text += formatted(", call_count: {}", *test.calls);
+  return formatted("- {{{}}}{}\n", printable(text), test.extras.empty() ? "" : "  # unsupported");
 }
 
 std::string read_file(const std::string& path, std::size_t limit_mib) {

@@ -30,7 +30,7 @@ class ListReader {
   }
 
   [[nodiscard]] std::string origin_of(const YAML::Mark& mark) const {
-    return fmt::format("{}:{}", path_, first_line_ + mark.line);
+    return formatted("{}:{}", path_, first_line_ + mark.line);
   }
 
  private:
@@ -47,7 +47,7 @@ class ListReader {
     const Reader own(item.settings);
     if (own.has("rocblas_function") && workload_.skips(item.settings, origin)) return;
     for (const auto& [where, key] : item.unknown) {
-      workload_.warn(where, fmt::format("ignoring the unknown key '{}'; see --help", key));
+      workload_.warn(where, formatted("ignoring the unknown key '{}'; see --help", key));
     }
     // Keys that only one tool has tell the dialect.
     if (own.has("rocblas_function")) item.settings.insert({"dialect", {"rocblas"}});

@@ -6,6 +6,7 @@
 
 #include "bench/input/workload.hpp"
 #include "bench/output/csv.hpp"
+#include "core/formatted.hpp"
 
 namespace wavemm::bench {
 
@@ -35,8 +36,8 @@ void Console::starting(const Case& test) {
   const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start_;
   const std::string left =
       done_ == 0 ? ""
-                 : fmt::format(", about {:.0f} s left", spent.count() * (count_ - done_) / done_);
-  show_progress(fmt::format("[{}/{}{}] {}", done_ + 1, count_, left, test.name));
+                 : formatted(", about {:.0f} s left", spent.count() * (count_ - done_) / done_);
+  show_progress(formatted("[{}/{}{}] {}", done_ + 1, count_, left, test.name));
 }
 
 void Console::ended(const Case& test, std::span<const Result> results) {
@@ -49,7 +50,7 @@ void Console::ended(const Case& test, std::span<const Result> results) {
     if (result.status == Status::ok)
       std::cout << csv_lines(test, result, i, test.named || results.size() > 1);
     if (result.message.empty()) continue;
-    std::cerr << printable(fmt::format("{}, {}: {}", test.name, result.driver, remark(result))) +
+    std::cerr << printable(formatted("{}, {}: {}", test.name, result.driver, remark(result))) +
                      '\n';
   }
   std::cout << std::flush;

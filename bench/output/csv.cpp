@@ -2,6 +2,7 @@
 
 #include "bench/drivers/peer.hpp"
 #include "bench/input/workload.hpp"
+#include "core/formatted.hpp"
 
 namespace wavemm::bench {
 namespace {
@@ -14,11 +15,11 @@ std::string text_cell(const std::string& raw) {
     text.insert(0, 1, '\'');
   }
   if (text.find_first_of(",;\"") == std::string::npos) return text;
-  return fmt::format("\"{}\"", fmt::join(split(text, '"'), "\"\""));
+  return formatted("\"{}\"", fmt::join(split(text, '"'), "\"\""));
 }
 
 std::string number_cell(std::optional<double> value) {
-  return value ? fmt::format("{:g}", *value) : "";
+  return value ? formatted("{:g}", *value) : "";
 }
 
 class Record {
@@ -115,8 +116,8 @@ class Record {
 
   void add_operands(bool strides, bool with_d) {
     const auto add_operand = [&](char name, const harness::Matrix& matrix) {
-      add(fmt::format("ld{}", name), matrix.col_stride);
-      add(fmt::format("stride_{}", name), matrix.batch_stride, strides);
+      add(formatted("ld{}", name), matrix.col_stride);
+      add(formatted("stride_{}", name), matrix.batch_stride, strides);
     };
     add("alpha", test_.product.alpha);
     add_operand('a', it_.a);
@@ -151,9 +152,9 @@ std::string csv_lines(const Case& test, const Result& result, std::size_t positi
   record.add("ratio", number_cell(result.ratio), labelled);
   record.add("plan", text_cell(result.plan), labelled);
   record.add("", "", mblas);  // Its lines end in a comma.
-  return fmt::format("{}{}\n{}{}\n", hipblaslt ? fmt::format("[{}]:", position) : "",
-                     fmt::join(record.titles, ","), hipblaslt ? "    " : "",
-                     fmt::join(record.values, ","));
+  return formatted("{}{}\n{}{}\n", hipblaslt ? formatted("[{}]:", position) : "",
+                   fmt::join(record.titles, ","), hipblaslt ? "    " : "",
+                   fmt::join(record.values, ","));
 }
 
 }  // namespace wavemm::bench

@@ -1,22 +1,21 @@
 #include "bench/output/kernel_table.hpp"
 
-#include <fmt/format.h>
-
 #include "bench/input/workload.hpp"
 #include "bench/output/table.hpp"
+#include "core/formatted.hpp"
 
 namespace wavemm::bench {
 namespace {
 
 template <class... Cells>
 std::string row(const Cells&... cells) {
-  return fmt::format("{:>8} {:>7} {:>7} {:>7} {:>7}  {}\n", cells...);
+  return formatted("{:>8} {:>7} {:>7} {:>7} {:>7}  {}\n", cells...);
 }
 
 }  // namespace
 
 std::string kernel_header(const std::string& arch) {
-  return fmt::format("Kernels for {}\n\n{:>20} {:>15}\n", arch, "registers", "bytes") +
+  return formatted("Kernels for {}\n\n{:>20} {:>15}\n", arch, "registers", "bytes") +
          row("vector", "scalar", "spilled", "scratch", "shared", "kernel");
 }
 

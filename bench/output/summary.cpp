@@ -5,6 +5,7 @@
 
 #include "bench/input/workload.hpp"
 #include "bench/output/table.hpp"
+#include "core/formatted.hpp"
 
 namespace wavemm::bench {
 
@@ -27,7 +28,7 @@ void Summary::note(const Case& test, std::span<const Result> results) {
 }
 
 std::string Summary::text() const {
-  return fmt::format("\n{}{}{}", family_means(), cliffs(), workload_totals());
+  return formatted("\n{}{}{}", family_means(), cliffs(), workload_totals());
 }
 
 std::string Summary::family_means() const {
@@ -42,7 +43,7 @@ std::string Summary::family_means() const {
   for (const auto& [key, family] : families_) columns.fit(key.first, key.second);
   const auto line = [&](const std::string& family, const std::string& driver,
                         const auto&... cells) {
-    return columns.start(family, driver) + fmt::format(" {:>6} {:>8} {:>6}  {}\n", cells...);
+    return columns.start(family, driver) + formatted(" {:>6} {:>8} {:>6}  {}\n", cells...);
   };
   const char* unit = rate_unit(device_);
   std::string text =
@@ -55,7 +56,7 @@ std::string Summary::family_means() const {
         compared ? "ratio " + fixed(worst.value, 3) : fixed(worst.value, 1) + " " + unit;
     text += line(key.first.empty() ? "-" : key.first, key.second, family.rates.size(),
                  fixed(geometric_mean(family.rates), 1), fixed(geometric_mean(family.ratios), 3),
-                 fmt::format("{} ({})", printable(worst.case_name), figure));
+                 formatted("{} ({})", printable(worst.case_name), figure));
   }
   return text;
 }
@@ -70,12 +71,12 @@ std::string Summary::cliffs() const {
     return std::ranges::lower_bound(sorted, ratio, {}, &Figure::value) - sorted.begin();
   };
   const std::ptrdiff_t count = std::ssize(sorted), level = count - under(kLevel);
-  std::string text = fmt::format(
+  std::string text = formatted(
       "\nOf {} cases with a peer, {} ({:.1f}%) reach {}x its speed, and {} are under {}x.\n", count,
       level, 100 * static_cast<double>(level) / static_cast<double>(count), kLevel, under(kCliff),
       kCliff);
   for (const Figure& figure : std::span(sorted).first(std::min(under(kLevel), kMostShown))) {
-    text += fmt::format("  {:.3f}  {}\n", figure.value, printable(figure.case_name));
+    text += formatted("  {:.3f}  {}\n", figure.value, printable(figure.case_name));
   }
   return text;
 }
@@ -84,8 +85,8 @@ std::string Summary::workload_totals() const {
   if (logged_calls_ == 0 || totals_.empty()) return "";
   std::string text = "\nThe workload, with each case weighted by its calls:\n";
   for (const auto& [driver, total] : totals_) {
-    text += fmt::format("  {}: {:.3f} ms for {:.0f} of {:.0f} calls\n", printable(driver),
-                        total.seconds * 1e3, total.calls, logged_calls_);
+    text += formatted("  {}: {:.3f} ms for {:.0f} of {:.0f} calls\n", printable(driver),
+                      total.seconds * 1e3, total.calls, logged_calls_);
   }
   return text;
 }

@@ -4,6 +4,7 @@
 
 #include "bench/input/workload.hpp"
 #include "bench/run_options.hpp"
+#include "core/formatted.hpp"
 
 namespace wavemm::bench {
 namespace {
@@ -12,7 +13,7 @@ constexpr std::size_t kMaxWidth = 60;
 
 std::string verification(const Result& result) {
   if (!result.error) return "-";
-  return *result.error <= 1 ? fmt::format("ok {:.2f}", *result.error) : "WRONG";
+  return *result.error <= 1 ? formatted("ok {:.2f}", *result.error) : "WRONG";
 }
 
 /// The cells of a line. Those for latency are left out unless it was measured.
@@ -20,9 +21,9 @@ struct Row {
   std::string name, driver, time, rate, ratio, verified, first_call, host, remark;
 
   [[nodiscard]] std::string text(const Columns& columns, bool latency) const {
-    return fmt::format(
-        "{} {:>11} {:>8} {:>6}  {:<8}{}  {}\n", columns.start(name, driver), time, rate, ratio,
-        verified, latency ? fmt::format(" {:>9} {:>9}", first_call, host) : "", printable(remark));
+    return formatted("{} {:>11} {:>8} {:>6}  {:<8}{}  {}\n", columns.start(name, driver), time,
+                     rate, ratio, verified,
+                     latency ? formatted(" {:>9} {:>9}", first_call, host) : "", printable(remark));
   }
 };
 
@@ -34,8 +35,8 @@ void Columns::fit(const std::string& name, const std::string& driver) {
 }
 
 std::string Columns::start(const std::string& name, const std::string& driver) const {
-  return fmt::format("{:<{}}  {:<{}}", printable(name), name_width_, printable(driver),
-                     driver_width_);
+  return formatted("{:<{}}  {:<{}}", printable(name), name_width_, printable(driver),
+                   driver_width_);
 }
 
 Table::Table(std::span<const Case> cases, std::span<const std::string> drivers, DeviceInfo device,
@@ -87,24 +88,24 @@ double rate_of(const Case& test, const Timing& timing, const DeviceInfo& device)
 }
 
 std::string fixed(std::optional<double> value, int decimals, double scale) {
-  return value ? fmt::format("{:.{}f}", *value * scale, decimals) : "-";
+  return value ? formatted("{:.{}f}", *value * scale, decimals) : "-";
 }
 
 std::string remark(const Result& result) {
   std::string plan = result.requested_plan ? "+ " : "";
-  if (result.solution_index != 0) plan += fmt::format("[{}] ", result.solution_index);
+  if (result.solution_index != 0) plan += formatted("[{}] ", result.solution_index);
   plan += result.plan;
   if (result.status == Status::ok)
-    return result.message.empty() ? plan : fmt::format("{} ({})", plan, result.message);
-  return fmt::format("{}: {}{}", name_of(result.status), result.message,
-                     plan.empty() ? "" : " (" + plan + ")");
+    return result.message.empty() ? plan : formatted("{} ({})", plan, result.message);
+  return formatted("{}: {}{}", name_of(result.status), result.message,
+                   plan.empty() ? "" : " (" + plan + ")");
 }
 
 std::string describe(const DeviceInfo& device) {
-  return fmt::format("{}:{}  {} ({}, {} {}, {:.1f} GiB)", wavemm_backend_name(device.backend),
-                     device.index, device.name, device.arch, device.units,
-                     device.backend == WAVEMM_BACKEND_CPU ? "threads" : "multiprocessors",
-                     static_cast<double>(device.memory_bytes) / (1 << 30));
+  return formatted("{}:{}  {} ({}, {} {}, {:.1f} GiB)", wavemm_backend_name(device.backend),
+                   device.index, device.name, device.arch, device.units,
+                   device.backend == WAVEMM_BACKEND_CPU ? "threads" : "multiprocessors",
+                   static_cast<double>(device.memory_bytes) / (1 << 30));
 }
 
 }  // namespace wavemm::bench

@@ -74,8 +74,8 @@ std::size_t Call::workspace_limit() const {
 void Call::run(const Plan& plan) const {
   if (logging()) {
     const DeviceInfo& info = device_->info();
-    log_line(fmt::format("{} | {}:{} | {}", to_string(as_given_), backend_name(info.backend),
-                         info.index, to_string(plan)));
+    log_line(formatted("{} | {}:{} | {}", to_string(as_given_), backend_name(info.backend),
+                       info.index, to_string(plan)));
   }
   const bool allocates = options_.allocate != nullptr && options_.workspace == nullptr;
   device_->run(problem_, plan,

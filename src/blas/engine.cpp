@@ -7,6 +7,7 @@
 #include "api/call.hpp"
 #include "core/create_once.hpp"
 #include "core/environment.hpp"
+#include "core/formatted.hpp"
 #include "core/log.hpp"
 #include "core/number.hpp"
 #include "cpu/device.hpp"
@@ -58,7 +59,7 @@ cpu::Machine usable_machine() {
   try {
     return cpu::detect_machine();
   } catch (const Error& error) {
-    log_line(fmt::format("{}. BLAS uses the default path and threads", error.what()));
+    log_line(formatted("{}. BLAS uses the default path and threads", error.what()));
     return cpu::default_machine();
   }
 }
@@ -119,8 +120,8 @@ class Engine {
           create_once(accelerator_, [&] { return std::make_unique<Accelerator>(device_name_); });
       staging.run(*accelerator.remote, accelerator.limits, nullptr);
       if (logging()) {
-        log_line(fmt::format("{} | {}:{} | staged", to_string(problem),
-                             backend_name(accelerator.info.backend), accelerator.info.index));
+        log_line(formatted("{} | {}:{} | staged", to_string(problem),
+                           backend_name(accelerator.info.backend), accelerator.info.index));
       }
       return;
     } catch (const Error& error) {
@@ -138,7 +139,7 @@ class Engine {
 
   void warn_once(const char* cause) {
     if (warned_.exchange(true)) return;
-    log_line(fmt::format("WAVEMM_DEVICE is '{}', but the CPU takes over: {}", device_name_, cause));
+    log_line(formatted("WAVEMM_DEVICE is '{}', but the CPU takes over: {}", device_name_, cause));
   }
 
   cpu::Machine machine_ = usable_machine();

@@ -1,9 +1,8 @@
 #include "blas/mistakes.hpp"
 
-#include <fmt/format.h>
-
 #include <cstring>
 
+#include "core/formatted.hpp"
 #include "core/log.hpp"
 
 // Weak and not defined here, so that preloading leaves the other routines their handler.
@@ -21,7 +20,7 @@ namespace wavemm::blas {
 namespace {
 
 void print(const char* routine, int position) {
-  log_line(fmt::format("parameter {} of {} has an illegal value", position, routine));
+  log_line(formatted("parameter {} of {} has an illegal value", position, routine));
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <utility>
 #include <wavemm/wavemm.hpp>
+
+#include "core/formatted.hpp"
 
 namespace wavemm {
 
@@ -12,7 +12,7 @@ template <class... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(wavemm_status status,
                                                  fmt::format_string<Args...> message,
                                                  Args&&... args) {
-  throw Error(status, fmt::format(message, std::forward<Args>(args)...));
+  throw Error(status, formatted(message, std::forward<Args>(args)...));
 }
 
 }  // namespace wavemm

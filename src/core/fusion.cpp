@@ -1,16 +1,16 @@
 #include "core/fusion.hpp"
 
-#include <fmt/format.h>
-
 #include <utility>
+
+#include "core/formatted.hpp"
 
 namespace wavemm {
 namespace {
 
 /// "f32:1x128", by lines and k. A 0 stands for all.
 std::string to_string(const Scales& scales) {
-  return fmt::format("{}:{}x{}", name_of(scales.values.type), scales.line_block % Scales::kWhole,
-                     scales.k_block % Scales::kWhole);
+  return formatted("{}:{}x{}", name_of(scales.values.type), scales.line_block % Scales::kWhole,
+                   scales.k_block % Scales::kWhole);
 }
 
 }  // namespace
@@ -33,10 +33,10 @@ void Fusion::move_to(std::int64_t batch, std::int64_t row, std::int64_t col) {
 std::string to_string(const Fusion& f) {
   std::string text;
   const auto add = [&](bool wanted, const char* key, const auto& value) {
-    if (wanted) text += fmt::format(" {}={}", key, value);
+    if (wanted) text += formatted(" {}={}", key, value);
   };
   add(f.bias.given(), "bias",
-      fmt::format("{}:{}", name_of(f.bias.type), f.bias.row_stride != 0 ? 'm' : 'n'));
+      formatted("{}:{}", name_of(f.bias.type), f.bias.row_stride != 0 ? 'm' : 'n'));
   add(f.activation != WAVEMM_NO_ACTIVATION, "activation", kActivationNames.at(f.activation));
   add(f.gated(), "gated", 1);
   add(f.before.given(), "before", name_of(f.before.type));

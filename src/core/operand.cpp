@@ -1,6 +1,6 @@
 #include "core/operand.hpp"
 
-#include <fmt/format.h>
+#include "core/formatted.hpp"
 
 namespace wavemm {
 
@@ -19,10 +19,9 @@ Operand Operand::from(std::int64_t batch, std::int64_t row, std::int64_t col) co
 }
 
 std::string to_string(const Operand& operand) {
-  return fmt::format("{}({},{},{}){}", name_of(operand.type), operand.row_stride,
-                     operand.col_stride,
-                     operand.indirect ? "pointers" : fmt::to_string(operand.batch_stride),
-                     operand.conjugate ? "*" : "");
+  return formatted("{}({},{},{}){}", name_of(operand.type), operand.row_stride, operand.col_stride,
+                   operand.indirect ? "pointers" : fmt::to_string(operand.batch_stride),
+                   operand.conjugate ? "*" : "");
 }
 
 }  // namespace wavemm

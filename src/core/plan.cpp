@@ -54,9 +54,9 @@ void set_field(Plan& plan, std::string_view name, std::string_view value) {
 }  // namespace
 
 std::string to_string(const Plan& plan) {
-  std::string text = fmt::format("kernel={}", kKernelNames[static_cast<int>(plan.kernel)]);
+  std::string text = formatted("kernel={}", kKernelNames[static_cast<int>(plan.kernel)]);
   for (const auto& [name, member] : kFields) {
-    if (plan.*member != 0) text += fmt::format(" {}={}", name, plan.*member);
+    if (plan.*member != 0) text += formatted(" {}={}", name, plan.*member);
   }
   return text;
 }

@@ -45,7 +45,7 @@ Plan parse_plan(std::string_view text);
 template <class... Args>
 void require_of_plan(bool condition, fmt::format_string<Args...> message, Args&&... args) {
   if (condition) return;
-  fail(WAVEMM_INVALID_ARGUMENT, "plan: {}", fmt::format(message, std::forward<Args>(args)...));
+  fail(WAVEMM_INVALID_ARGUMENT, "plan: {}", formatted(message, std::forward<Args>(args)...));
 }
 
 }  // namespace wavemm

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <limits>
 
+#include "core/formatted.hpp"
 #include "core/fusion_checks.hpp"
 #include "core/matrix_checks.hpp"
 
@@ -56,7 +57,7 @@ bool permits_narrow_sums(wavemm_type sum_type, Type input) {
   if (!is_type(sum_type)) reject("sum_type is {}, which is not a wavemm_type", sum_type);
   fail(WAVEMM_UNSUPPORTED, "sum_type is {}, but products of {} are summed in {}{}",
        name_of(static_cast<Type>(sum_type)), name_of(input), name_of(wide),
-       can_be_narrow ? fmt::format(" or {}", name_of(input)) : "");
+       can_be_narrow ? formatted(" or {}", name_of(input)) : "");
 }
 
 Math math_for(wavemm_math math, Type input) {
@@ -69,7 +70,7 @@ Math math_for(wavemm_math math, Type input) {
 }
 
 std::string scalar_text(double real, double imag) {
-  return imag == 0 ? fmt::to_string(real) : fmt::format("{}{:+}i", real, imag);
+  return imag == 0 ? fmt::to_string(real) : formatted("{}{:+}i", real, imag);
 }
 
 }  // namespace
@@ -237,14 +238,14 @@ void for_each_operand(const Problem& p, const std::function<void(const NamedOper
 std::string to_string(const Problem& problem) {
   constexpr std::array kMathFields{"", " math=plain", " math=split", " math=tf32",
                                    " math=fast_sums"};
-  return fmt::format(
-      "m={} n={} k={} batches={} alpha={} beta={} a={} b={} c={} d={}{}{}{}", problem.m, problem.n,
-      problem.k, problem.batches, scalar_text(problem.alpha, problem.alpha_imag),
-      scalar_text(problem.beta, problem.beta_imag), to_string(problem.a), to_string(problem.b),
-      to_string(problem.c), to_string(problem.d),
-      problem.narrow_sums ? fmt::format(" sum_type={}", name_of(problem.a.type)) : "",
-      kMathFields[static_cast<int>(problem.math)],
-      problem.fusion ? to_string(*problem.fusion) : "");
+  return formatted("m={} n={} k={} batches={} alpha={} beta={} a={} b={} c={} d={}{}{}{}",
+                   problem.m, problem.n, problem.k, problem.batches,
+                   scalar_text(problem.alpha, problem.alpha_imag),
+                   scalar_text(problem.beta, problem.beta_imag), to_string(problem.a),
+                   to_string(problem.b), to_string(problem.c), to_string(problem.d),
+                   problem.narrow_sums ? formatted(" sum_type={}", name_of(problem.a.type)) : "",
+                   kMathFields[static_cast<int>(problem.math)],
+                   problem.fusion ? to_string(*problem.fusion) : "");
 }
 
 }  // namespace wavemm

@@ -6,6 +6,7 @@
 
 #include "core/create_once.hpp"
 #include "core/environment.hpp"
+#include "core/formatted.hpp"
 #include "core/log.hpp"
 #include "core/tuning_file.hpp"
 
@@ -27,7 +28,7 @@ fs::path find_file() {
 // Stored entries are found by these two texts, so no release may change them.
 
 std::string key_of(const DeviceInfo& device) {
-  return fmt::format("{} ({}, {} units)", device.name, device.arch, device.units);
+  return formatted("{} ({}, {} units)", device.name, device.arch, device.units);
 }
 
 /// "f16:k" is dense along k, in lines that start on multiples of 16 bytes.
@@ -38,21 +39,21 @@ std::string key_of(const Operand& x, char rows, char cols) {
       reinterpret_cast<std::intptr_t>(x.data) * 8 |
       ((by_rows ? x.row_stride : x.col_stride) | x.batch_stride | x.offset) * bits_of(x.type);
   const bool dense = std::abs(by_rows ? x.col_stride : x.row_stride) <= 1;
-  return fmt::format("{}:{}{}{}", name_of(x.type),
-                     !dense    ? '-'
-                     : by_rows ? cols
-                               : rows,
-                     x.indirect          ? ":pointers"
-                     : starts % 128 != 0 ? ":unaligned"
-                                         : "",
-                     x.conjugate ? ":conjugate" : "");
+  return formatted("{}:{}{}{}", name_of(x.type),
+                   !dense    ? '-'
+                   : by_rows ? cols
+                             : rows,
+                   x.indirect          ? ":pointers"
+                   : starts % 128 != 0 ? ":unaligned"
+                                       : "",
+                   x.conjugate ? ":conjugate" : "");
 }
 
 std::string key_of(const Problem& p) {
-  return fmt::format("a={} b={} c={} d={} math={}{}{}", key_of(p.a, 'm', 'k'),
-                     key_of(p.b.transposed(), 'n', 'k'), key_of(p.c, 'm', 'n'),
-                     key_of(p.d, 'm', 'n'), static_cast<int>(p.math),
-                     p.narrow_sums ? " narrow_sums=1" : "", to_string(p.fused()));
+  return formatted("a={} b={} c={} d={} math={}{}{}", key_of(p.a, 'm', 'k'),
+                   key_of(p.b.transposed(), 'n', 'k'), key_of(p.c, 'm', 'n'), key_of(p.d, 'm', 'n'),
+                   static_cast<int>(p.math), p.narrow_sums ? " narrow_sums=1" : "",
+                   to_string(p.fused()));
 }
 
 TuningEntry entry_for(const Device& device, const Problem& p) {
@@ -112,7 +113,7 @@ std::optional<Plan> tuned_plan(const Device& device, const Problem& problem) {
       device.check(problem, plan);
       return plan;
     } catch (const Error& error) {
-      if (logging()) log_line(fmt::format("passing over a tuned {}", error.what()));
+      if (logging()) log_line(formatted("passing over a tuned {}", error.what()));
     }
   }
   return {};

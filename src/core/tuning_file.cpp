@@ -56,7 +56,7 @@ struct Contents {
 
   void read(const fs::path& path) {
     if (fs::file_size(path) > kMaxMib << 20) {
-      throw std::runtime_error(fmt::format("it is over the limit of {} MiB", kMaxMib));
+      throw std::runtime_error(formatted("it is over the limit of {} MiB", kMaxMib));
     }
     std::ifstream file(path);
     if (!file) throw std::system_error(errno, std::generic_category());
@@ -69,7 +69,7 @@ struct Contents {
     json = Json::parse(file.seekg(0));
     if (const Json& version = json.at("version"); version != kVersion) {
       throw std::runtime_error(
-          fmt::format("its version is {}, and this wavemm reads {}", version.dump(), kVersion));
+          formatted("its version is {}, and this wavemm reads {}", version.dump(), kVersion));
     }
     for (const Json& entry : json.at("entries").get_ref<const Json::array_t&>()) {
       entries.push_back(entry_of(entry));
@@ -84,11 +84,11 @@ struct Contents {
 std::string text_of(Json object, std::initializer_list<const char*> first, const char* between) {
   std::vector<std::string> members;
   for (const char* key : first) {
-    members.push_back(fmt::format("\"{}\":{}", key, object[key].dump()));
+    members.push_back(formatted("\"{}\":{}", key, object[key].dump()));
     object.erase(key);
   }
   for (const auto& item : object.items())
-    members.push_back(fmt::format("{}:{}", Json(item.key()).dump(), item.value().dump()));
+    members.push_back(formatted("{}:{}", Json(item.key()).dump(), item.value().dump()));
   return fmt::to_string(fmt::join(members, between));
 }
 
@@ -98,8 +98,8 @@ std::string text_of(Json json) {
   for (const Json& entry : json["entries"])
     lines.push_back(text_of(entry, {"device", "problem", "m", "n", "k", "batches", "plan"}, ","));
   json.erase("entries");
-  return fmt::format("{{\n  {},\n  \"entries\":[\n    {{{}}}\n  ]\n}}\n",
-                     text_of(json, {"version"}, ",\n  "), fmt::join(lines, "},\n    {"));
+  return formatted("{{\n  {},\n  \"entries\":[\n    {{{}}}\n  ]\n}}\n",
+                   text_of(json, {"version"}, ",\n  "), fmt::join(lines, "},\n    {"));
 }
 
 void replace(const fs::path& path, const std::string& text) {
@@ -143,7 +143,7 @@ void add_to_tuning_file(const fs::path& given, const TuningEntry& entry) {
   json["plan"] = entry.plan;
   const std::string text = text_of(contents.json);
   if (text.size() > kMaxMib << 20)
-    refuse(path, fmt::format("it would pass the limit of {} MiB", kMaxMib));
+    refuse(path, formatted("it would pass the limit of {} MiB", kMaxMib));
   replace(path, text);
 }
 

@@ -20,7 +20,7 @@ InstructionSet chosen_instruction_set() {
   std::string names;
   for (const InstructionSet& isa : usable) {
     if (isa.name == wanted) return isa;
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", isa.name);
+    names += formatted("{}{}", names.empty() ? "" : ", ", isa.name);
   }
   fail(WAVEMM_UNAVAILABLE, "WAVEMM_CPU_ISA is '{}', but this CPU's paths are: {}", wanted, names);
 }

@@ -1,7 +1,6 @@
 #include "gpu/disk_cache.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 
 #include "core/environment.hpp"
 #include "core/file.hpp"
+#include "core/formatted.hpp"
 
 namespace wavemm::gpu {
 namespace {
@@ -21,11 +21,11 @@ namespace fs = std::filesystem;
 constexpr std::string_view kMark = ".wavemm-kernel";
 
 std::string digest(std::string_view bytes) {
-  return fmt::format("{:016x}", std::hash<std::string_view>{}(bytes));
+  return formatted("{:016x}", std::hash<std::string_view>{}(bytes));
 }
 
 std::string header(const std::string& key, std::string_view value) {
-  return fmt::format("{}\n{}\n", key, digest(value));
+  return formatted("{}\n{}\n", key, digest(value));
 }
 
 bool is_private(const struct stat& status) {

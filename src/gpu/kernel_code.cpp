@@ -1,11 +1,10 @@
 #include "gpu/kernel_code.hpp"
 
-#include <fmt/format.h>
-
 #include <chrono>
 #include <sstream>
 #include <vector>
 
+#include "core/formatted.hpp"
 #include "core/log.hpp"
 #include "gpu/disk_cache.hpp"
 #include "gpu/embedded.hpp"
@@ -25,7 +24,7 @@ std::vector<std::string> loosened(const std::string& processor) {
 }
 
 std::string cache_key(const Compiler& compiler, const KernelSpec& kernel, const Target& target) {
-  return fmt::format("{} {}\n{}", compiler.identity(target), embedded_digest(), kernel.source());
+  return formatted("{} {}\n{}", compiler.identity(target), embedded_digest(), kernel.source());
 }
 
 std::string kernel_code(const Compiler& compiler, const KernelSpec& kernel, const Target& target) {
@@ -38,7 +37,7 @@ std::string kernel_code(const Compiler& compiler, const KernelSpec& kernel, cons
   if (logging()) {
     const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
     log_line(
-        fmt::format("compiled {} for {} in {:.2f} s", kernel.name(), target.name(), took.count()));
+        formatted("compiled {} for {} in {:.2f} s", kernel.name(), target.name(), took.count()));
   }
   cache.store(key, code);
   return code;

@@ -1,9 +1,8 @@
 #include "gpu/kernel_spec.hpp"
 
-#include <fmt/format.h>
-
 #include <array>
 
+#include "core/formatted.hpp"
 #include "core/fusion_arguments.hpp"
 #include "gpu/recipe.hpp"
 
@@ -27,40 +26,39 @@ constexpr std::array<Names, 8> kNames{{{"hopper", "hopper", "Hopper"},
 }  // namespace
 
 std::string KernelSpec::name() const {
-  std::string text = fmt::format("wavemm_{}", kNames[static_cast<int>(kind)].kernel);
-  const auto add = [&](Type type) { text += fmt::format("_{}", name_of(type)); };
+  std::string text = formatted("wavemm_{}", kNames[static_cast<int>(kind)].kernel);
+  const auto add = [&](Type type) { text += formatted("_{}", name_of(type)); };
   if (given_a != input || given_b != input_b) {
-    text += fmt::format("_{}_{}_as", name_of(given_a), name_of(given_b));
+    text += formatted("_{}_{}_as", name_of(given_a), name_of(given_b));
   }
   if (kind != Kind::reduce) add(input);
   if (input_b != input) add(input_b);
-  if (planes > 1) text += fmt::format("x{}", planes);
+  if (planes > 1) text += formatted("x{}", planes);
   const bool by_result = kind == Kind::hopper || kind == Kind::pack;
   if (!by_result) add(sum);
   if (by_result || (result != wide_sum_of(sum) && kind != Kind::self_check)) add(result);
-  if (steps != 0)
-    text += steps == kernels::Steps::kAny ? "_fused" : fmt::format("_fused{:x}", steps);
+  if (steps != 0) text += steps == kernels::Steps::kAny ? "_fused" : formatted("_fused{:x}", steps);
   if (grouping != WAVEMM_NO_GROUPS)
     text += grouping == WAVEMM_GROUPS_ALONG_M ? "_mgroups" : "_kgroups";
   if (gates) text += "_gated";
   if (scales_blocks) text += "_blocks";
   if (zeros) text += "_zeros";
   if (tile_m == 0) return text;
-  text += fmt::format("_{}x{}", tile_m, tile_n);
-  if (kind == Kind::tiled) text += fmt::format("x{}_w{}x{}_s{}", tile_k, waves_m, waves_n, stages);
-  if (kind == Kind::decode) text += fmt::format("x{}_by{}", tile_k, share_n);
+  text += formatted("_{}x{}", tile_m, tile_n);
+  if (kind == Kind::tiled) text += formatted("x{}_w{}x{}_s{}", tile_k, waves_m, waves_n, stages);
+  if (kind == Kind::decode) text += formatted("x{}_by{}", tile_k, share_n);
   if (threads != 0) {
     text +=
-        fmt::format("x{}_by{}x{}_m{}_t{}_s{}", tile_k, share_m, share_n, matrices, threads, stages);
+        formatted("x{}_by{}x{}_m{}_t{}_s{}", tile_k, share_m, share_n, matrices, threads, stages);
   }
-  return text + fmt::format("_{}{}{}{}{}{}{}", dense_k_a ? 'k' : 'm', conjugates_a ? "c" : "",
-                            dense_k_b ? 'k' : 'n', conjugates_b ? "c" : "", fma ? "_fma" : "",
-                            gathers ? "_gather" : "", promotes ? "_promote" : "");
+  return text + formatted("_{}{}{}{}{}{}{}", dense_k_a ? 'k' : 'm', conjugates_a ? "c" : "",
+                          dense_k_b ? 'k' : 'n', conjugates_b ? "c" : "", fma ? "_fma" : "",
+                          gathers ? "_gather" : "", promotes ? "_promote" : "");
 }
 
 std::string KernelSpec::source() const {
   const auto [kernel, file, type] = kNames[static_cast<int>(kind)];
-  return fmt::format(
+  return formatted(
       R"({defines}#include "kernels/entry.cuh"
 #include "kernels/{file}.cuh"
 using namespace wavemm::kernels;

@@ -7,6 +7,8 @@
 #include <span>
 #include <string>
 
+#include "core/formatted.hpp"
+
 namespace wavemm::opencl {
 namespace {
 
@@ -64,18 +66,18 @@ std::string fault_of(const Facts& facts, const Problem& p, const Plan& plan) {
 
   const int items = items_of(plan);
   if (items < 8 || items > facts.most_items) {
-    return fmt::format("it has {} work-items, and must have 8 to {}", items, facts.most_items);
+    return formatted("it has {} work-items, and must have 8 to {}", items, facts.most_items);
   }
   const int step = std::min(plan.tile_m, plan.tile_n) * plan.tile_k;
   if (step < items) return "a step of A or B has fewer elements than there are work-items";
   const std::int64_t sum = bytes_of(sum_of(p));
   const std::int64_t local = sum * plan.stages * plan.tile_k * (plan.tile_m + plan.tile_n + 8);
   if (local > facts.local_bytes) {
-    return fmt::format("it needs {} bytes of local memory, of {}", local, facts.local_bytes);
+    return formatted("it needs {} bytes of local memory, of {}", local, facts.local_bytes);
   }
   const double parts = static_cast<double>(p.m * p.n * p.batches) * plan.split_k;
   if (plan.split_k > 1 && parts * static_cast<double>(sum) > kScratchBytes) {
-    return fmt::format("the parts of k take more than {} bytes", kScratchBytes);
+    return formatted("the parts of k take more than {} bytes", kScratchBytes);
   }
   return groups_of(p, plan) > kMostGroups ? "it has more than 2^31 tiles" : "";
 }

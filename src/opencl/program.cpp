@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/formatted.hpp"
 #include "core/log.hpp"
 #include "gpu/disk_cache.hpp"
 #include "gpu/embedded.hpp"
@@ -64,7 +65,7 @@ std::string options_for(const Facts& facts, const Problem& p, const Plan& plan) 
   const double furthest = std::max(reach(plan.tile_m, p.a.row_stride, p.a.col_stride),
                                    reach(plan.tile_n, p.b.col_stride, p.b.row_stride));
   const Type sum = wide_sum_of(p.a.type);
-  return fmt::format(
+  return formatted(
       "-cl-std=CL1.2 -w -DSum={} -DINPUT={} -DOffset={} -DTILE_M={} -DTILE_N={} -DTILE_K={} "
       "-DSHARE_M={} -DSHARE_N={} -DWIDTH={} -DSTAGES={} -DON_CPU={:d} -DFUSED={:d}",
       sum == Type::f64 ? "double" : "float", static_cast<int>(p.a.type),
@@ -75,15 +76,15 @@ std::string options_for(const Facts& facts, const Problem& p, const Plan& plan) 
 Owned build_program(Handle context, Handle device, const std::string& options) {
   const auto about = [&](Count what) { return text_of(cl().about_device, device, what); };
   const std::string key =
-      fmt::format("opencl\n{}\n{}\n{}\n{}\n{}", gpu::embedded_digest(), about(kDeviceName),
-                  about(kDeviceVersion), about(kDriverVersion), options);
+      formatted("opencl\n{}\n{}\n{}\n{}\n{}", gpu::embedded_digest(), about(kDeviceName),
+                about(kDeviceVersion), about(kDriverVersion), options);
   const gpu::DiskCache cache(gpu::DiskCache::default_folder());
   if (const std::optional<std::string> binary = cache.load(key)) {
     if (Owned program = from_binary(context, device, *binary)) return program;
   }
   Owned program = from_source(context, device, options);
   cache.store(key, binary_of(program.get()));
-  if (logging()) log_line(fmt::format("compiled for OpenCL with {}", options));
+  if (logging()) log_line(formatted("compiled for OpenCL with {}", options));
   return program;
 }
 

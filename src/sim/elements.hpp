@@ -82,7 +82,7 @@ constexpr float flush_below(float value, float smallest) {
 inline constexpr int kMaxElements = 1024;
 
 /// An operand's elements, lane after lane.
-union alignas(64) Registers {
+union alignas(64) RawElements {
   std::uint8_t u8[4 * kMaxElements];
   std::uint16_t u16[2 * kMaxElements];
   std::uint32_t u32[kMaxElements];
@@ -91,7 +91,7 @@ union alignas(64) Registers {
 };
 
 /// Small integers, and their sums of products, are exact in f32.
-inline void decode(const Registers& in, detail::Element element, int count,
+inline void decode(const RawElements& in, detail::Element element, int count,
                    float* __restrict values) {
   const auto each = [&](const auto& value_of) {
     for (int i = 0; i < count; ++i) values[i] = static_cast<float>(value_of(i));

@@ -14,7 +14,7 @@ namespace wavemm::sim {
 namespace {
 
 void gather(const Wave& wave, const void* Request::* operand, int lanes, int lane_bytes,
-            Registers& registers) {
+            RawElements& registers) {
   const Request* requests = wave.lanes.data();
   with_constant<32, 16, 8, 4, 64>(lane_bytes, [=, &registers](auto bytes) {
     for (int lane = 0; lane < lanes; ++lane) {
@@ -23,7 +23,7 @@ void gather(const Wave& wave, const void* Request::* operand, int lanes, int lan
   });
 }
 
-void scatter(const Registers& registers, int lane_bytes, const Wave& wave) {
+void scatter(const RawElements& registers, int lane_bytes, const Wave& wave) {
   with_constant<32, 16, 8, 4, 64>(lane_bytes, [&](auto bytes) {
     const std::uint8_t* from = registers.u8;
     for (const Request& request : wave.lanes) {
@@ -81,7 +81,7 @@ void flush(float* values, Size count, float smallest) {
 
 /// The operands of one instruction. `c` becomes D.
 struct Operands {
-  Registers a, b, c;
+  RawElements a, b, c;
 };
 
 [[gnu::always_inline]] inline void multiply_doubles(const MatrixInstruction& instruction,
@@ -100,7 +100,7 @@ void multiply(const MatrixInstruction& instruction, const MatrixLayout& layout, 
   if (instruction.c == Element::f64) return multiply_doubles(instruction, layout, operands);
 
   alignas(64) float a[kMaxElements], b[kMaxElements], c[kMaxElements], values[kMaxElements];
-  const auto load = [&](const Registers& in, Element element, const OperandLayout& operand,
+  const auto load = [&](const RawElements& in, Element element, const OperandLayout& operand,
                         float* matrix) {
     const int count = static_cast<int>(operand.places.size());
     decode(in, element, count, values);
@@ -119,7 +119,7 @@ void multiply(const MatrixInstruction& instruction, const MatrixLayout& layout, 
   collect(c, layout.c, values);
   if (flushes) flush(values, count, 0x1p-126F);
 
-  Registers& d = operands.c;
+  RawElements& d = operands.c;
   if (instruction.c == Element::f32) {
     std::copy_n(values, count, d.f32);
   } else if (instruction.c == Element::f16) {
@@ -139,7 +139,7 @@ void multiply(const MatrixInstruction& instruction, const MatrixLayout& layout, 
 }
 
 /// RDNA3 wants all of an operand in every 16 lanes.
-void check_copies(const Wave& wave, const Registers& registers, int lane_bytes, char operand) {
+void check_copies(const Wave& wave, const RawElements& registers, int lane_bytes, char operand) {
   const Size copy_bytes = 16 * lane_bytes;
   const std::uint8_t* copies = registers.u8 + copy_bytes;
   const std::uint8_t* end = registers.u8 + wave.lanes.size() * lane_bytes;
@@ -191,7 +191,7 @@ void MatrixUnit::execute(const MatrixInstruction& instruction, const Wave& wave)
   }
 
   // RDNA3 keeps a 16-bit sum in one half of a register. Only a tied instruction defines the other.
-  Registers halves;
+  RawElements halves;
   const int half = (instruction.flags & detail::kHighHalf) != 0;
   const int count = instruction.m * instruction.n;
   gather(wave, &Request::c, layout.c.lanes, 2 * layout.c.lane_bytes, halves);

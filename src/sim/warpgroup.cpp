@@ -31,7 +31,7 @@ void read_operand(unsigned long descriptor, bool dense_k, Element element, int f
   const unsigned last = address_of(first + lines - 1, kDepthBytes - 1) | 127;
   const std::byte* window = shared_at(start, last + 1 - start, 16) - start;
 
-  Registers raw{};
+  RawElements raw{};
   if (!dense_k) {
     for (int k = 0; k < depth; ++k) {
       for (int line = 0; line < lines; line += 8) {

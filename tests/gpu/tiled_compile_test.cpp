@@ -135,9 +135,10 @@ TEST_P(TiledCompiles, TheDefaultsOfEachMainTypeWithNoScratch) {
   for (const Way& way : kMainWays) {
     const Orders orders = orders_of((turn + way.type) % 4 | 4);
     add_kernels(kernels, packed_problem(4096, 4096, 4096, orders, way.type), 1);
-    if (way.type == WAVEMM_F16)
-      add_kernels(kernels, packed_problem(333, 555, 7777, orders, way.type), 1);
   }
+  // The kernels that pack and reduce differ little within a family, and the slow tests have all.
+  if (std::set<std::string>{"gfx942", "gfx1100", "gfx1201", "sm_80"}.contains(GetParam()))
+    add_kernels(kernels, packed_problem(333, 555, 7777, orders_of(turn % 4 | 4), WAVEMM_F16), 1);
   expect_good_code(kernels);
 }
 

@@ -41,12 +41,12 @@ class Clang final : public Compiler {
                 .output) {}
 
   [[nodiscard]] bool knows(const Target& target) const {
-    return about_.find(fmt::format("\t{}\n", bare_processor(target))) != std::string::npos;
+    return about_.find(formatted("\t{}\n", bare_processor(target))) != std::string::npos;
   }
 
   [[nodiscard]] std::string identity(const Target& target) const override {
-    return fmt::format("{} {}", about_.substr(0, about_.find('\n')),
-                       fmt::join(options_for(target), " "));
+    return formatted("{} {}", about_.substr(0, about_.find('\n')),
+                     fmt::join(options_for(target), " "));
   }
 
   [[nodiscard]] Compiled compile(const std::string& source, const Target& target) const override {

@@ -61,8 +61,8 @@ class Hiprtc final : public Rtc {
   Hiprtc(const SharedLibrary& library, const SharedLibrary& comgr)
       : Rtc(library, "hipRTC", "hiprtc", "Code"), comgr_(comgr), path_(library.path()) {
     // hiprtcVersion() gives the same number in every release.
-    version_ = fmt::format("hiprtc {} comgr {} {}", fingerprint(library), fingerprint(comgr),
-                           environment("HIPRTC_COMPILE_OPTIONS_APPEND"));
+    version_ = formatted("hiprtc {} comgr {} {}", fingerprint(library), fingerprint(comgr),
+                         environment("HIPRTC_COMPILE_OPTIONS_APPEND"));
   }
 
   /// hipRTC crashes on a target that comgr refuses.
@@ -74,7 +74,7 @@ class Hiprtc final : public Rtc {
   }
 
   [[nodiscard]] std::string identity(const Target& target) const override {
-    return fmt::format("{} {}", version_, fmt::join(amd_options(target), " "));
+    return formatted("{} {}", version_, fmt::join(amd_options(target), " "));
   }
 
   [[nodiscard]] Compiled compile(const std::string& source, const Target& target) const override {

@@ -37,8 +37,8 @@ std::string describe(std::vector<std::string> command) {
 std::string exporting(const std::string& source) {
   constexpr std::string_view kEntry = "WAVEMM_ENTRY(";
   const std::size_t name = source.rfind(kEntry) + kEntry.size();
-  return fmt::format("{}WAVEMM_SIM_EXPORT({}, {});\n", source, HostCompiler::kSymbol,
-                     source.substr(name, source.find(',', name) - name));
+  return formatted("{}WAVEMM_SIM_EXPORT({}, {});\n", source, HostCompiler::kSymbol,
+                   source.substr(name, source.find(',', name) - name));
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ HostCompiler::HostCompiler(std::vector<std::string> command, std::string simulat
     : command_(std::move(command)), simulator_(std::move(simulator)), about_(describe(command_)) {}
 
 std::string HostCompiler::identity(const Target& target) const {
-  return fmt::format("{}{}", about_, fmt::join(command_for(target), " "));
+  return formatted("{}{}", about_, fmt::join(command_for(target), " "));
 }
 
 Compiler::Compiled HostCompiler::compile(const std::string& source, const Target& target) const {
@@ -77,8 +77,8 @@ std::vector<std::string> HostCompiler::command_for(const Target& target) const {
   std::vector<std::string> command = command_;
   command.insert(command.end(),
                  {is_clang(about_) ? "@wavemm/sim/clang.flags" : "@wavemm/sim/gcc.flags",
-                  target.is_nvidia() ? fmt::format("-DWAVEMM_SIM_SM={}", target.number)
-                                     : fmt::format("-DWAVEMM_SIM_GFX={:#x}", target.number),
+                  target.is_nvidia() ? formatted("-DWAVEMM_SIM_SM={}", target.number)
+                                     : formatted("-DWAVEMM_SIM_GFX={:#x}", target.number),
                   "-std=c++17", "-shared", "-fPIC", "-fvisibility=hidden", "-I."});
   if (target.wide_waves()) command.emplace_back("-DWAVEMM_SIM_WAVE64");
   return command;

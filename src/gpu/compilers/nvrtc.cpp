@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/environment.hpp"
+#include "core/formatted.hpp"
 #include "gpu/compilers/rtc.hpp"
 #include "gpu/drivers/cuda.hpp"
 
@@ -42,14 +43,13 @@ SharedLibrary open_library() {
   std::vector<std::string> names;
   for (int major = newest; major >= kOldestCuda; --major) {
     for (const fs::path& folder : folders) {
-      names.push_back(folder / fmt::format("libnvrtc.so.{}", major));
+      names.push_back(folder / formatted("libnvrtc.so.{}", major));
     }
   }
-  return {names,
-          fmt::format("NVRTC, which compiles wavemm's GPU kernels, was not found: install "
-                      "the CUDA {} toolkit, or pip's nvidia-cuda-nvrtc{} and set WAVEMM_NVRTC "
-                      "to its libnvrtc.so.{}",
-                      newest, newest == kOldestCuda ? "-cu12" : "", newest)};
+  return {names, formatted("NVRTC, which compiles wavemm's GPU kernels, was not found: install "
+                           "the CUDA {} toolkit, or pip's nvidia-cuda-nvrtc{} and set WAVEMM_NVRTC "
+                           "to its libnvrtc.so.{}",
+                           newest, newest == kOldestCuda ? "-cu12" : "", newest)};
 }
 
 std::vector<std::string> options_for(const Target& target) {
@@ -66,12 +66,12 @@ class Nvrtc final : public Rtc {
     int minor = 0;
     check(version(&major, &minor));
     // NVRTC opens this by its bare name, which fails outside the loader's path unless it is loaded.
-    library.preload_neighbour(fmt::format("libnvrtc-builtins.so.{}.{}", major, minor));
-    version_ = fmt::format("nvrtc {}.{} {}", major, minor, fingerprint(library));
+    library.preload_neighbour(formatted("libnvrtc-builtins.so.{}.{}", major, minor));
+    version_ = formatted("nvrtc {}.{} {}", major, minor, fingerprint(library));
   }
 
   [[nodiscard]] std::string identity(const Target& target) const override {
-    return fmt::format("{} {}", version_, fmt::join(options_for(target), " "));
+    return formatted("{} {}", version_, fmt::join(options_for(target), " "));
   }
 
   [[nodiscard]] Compiled compile(const std::string& source, const Target& target) const override {

@@ -84,7 +84,7 @@ bool Card::passes_self_check(const Problem& problem) const {
     with_context(
         [&](Context& context) { fault = find_fault(driver_, context, target(), *kernel); });
     if (!fault.empty()) {
-      log_line(fmt::format(
+      log_line(formatted(
           "the matrix instruction of {} for {} with {} sums failed its self-check, so GPU {} will "
           "use slower multiply-adds for those types. Please report this: {}",
           target().name(), name_of(kernel->input), name_of(kernel->sum), info().index, fault));

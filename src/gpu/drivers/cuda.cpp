@@ -26,8 +26,8 @@ class CudaDriver final : public gpu::Driver {
       check(api_.device_attribute(&value, which, ordinal), "describe a GPU");
       return value;
     };
-    return {.arch = fmt::format("sm_{}{}", attribute(kComputeCapabilityMajor),
-                                attribute(kComputeCapabilityMinor)),
+    return {.arch = formatted("sm_{}{}", attribute(kComputeCapabilityMajor),
+                              attribute(kComputeCapabilityMinor)),
             .units = attribute(kMultiprocessorCount),
             .l2_bytes = attribute(kL2CacheSize)};
   }

@@ -1,11 +1,10 @@
 #include "gpu/drivers/self_check.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <memory>
 #include <vector>
 
+#include "core/formatted.hpp"
 #include "gpu/disk_cache.hpp"
 #include "gpu/kernel_code.hpp"
 #include "kernels/arguments.hpp"
@@ -43,7 +42,7 @@ std::string run_check(const Driver& driver, Context& context, const KernelSpec& 
     return error.what();
   }
   const auto right = std::ranges::count(verdicts_of(driver, context, kernel, lanes), 1U);
-  return right == lanes ? "" : fmt::format("{} of {} lanes were wrong", lanes - right, lanes);
+  return right == lanes ? "" : formatted("{} of {} lanes were wrong", lanes - right, lanes);
 }
 
 }  // namespace
@@ -52,8 +51,8 @@ std::string find_fault(const Driver& driver, Context& context, const Target& tar
                        const KernelSpec& kernel) {
   int version = 0;
   driver.check(driver.driver_version(&version), "give its version");
-  const std::string key = fmt::format("outcome under driver {} of {}", version,
-                                      cache_key(compiler_for(target), kernel, target));
+  const std::string key = formatted("outcome under driver {} of {}", version,
+                                    cache_key(compiler_for(target), kernel, target));
   const DiskCache cache(DiskCache::default_folder());
   if (std::optional<std::string> remembered = cache.load(key)) return *std::move(remembered);
   std::string fault = run_check(driver, context, kernel, target.wave_size);

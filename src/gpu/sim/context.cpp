@@ -109,14 +109,14 @@ void SimContext::launch(const Launch& launch, const void* arguments, Stream /*st
   sim::Outcome outcome{};
   Simulator::get().launch(&request, &outcome);
   const auto title = [&] {
-    return fmt::format("{} on simulated {}", launch.kernel.name(), kernels_.target().name());
+    return formatted("{} on simulated {}", launch.kernel.name(), kernels_.target().name());
   };
   if (outcome.fault != sim::FaultKind::none) {
     fail(WAVEMM_DEVICE_ERROR, "{}: {}", title(), less_the_kernel(outcome.message));
   }
   const sim::Statistics& counted = statistics_.emplace_back(outcome.statistics);
   if (logging()) {
-    log_line(fmt::format(
+    log_line(formatted(
         "{}: {} matrix instructions, {} shared-memory instructions, {} bank conflicts", title(),
         counted.matrix_instructions, counted.shared_instructions, counted.bank_conflicts()));
   }
