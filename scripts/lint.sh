@@ -54,11 +54,11 @@ done
 check 'clang-tidy, Arm code' src/cpu/isa/neon.cpp -- -I FILE clang-tidy-22 --quiet FILE -- \
   --target=aarch64-linux-gnu -std=c++20 -Isrc
 tidy=(-n 1 -P "${JOBS:-1}" clang-tidy-22 --quiet -p build --extra-arg=-Wno-unknown-warning-option)
-check 'clang-tidy, C and fragments' '*.c' 'samples/*.cpp' 'tests/wave/*.cpp' 'tests/sim/*.cpp' -- "${tidy[@]}"
+check 'clang-tidy, C and fragments' '*.c' 'samples/*.cpp' 'tests/wave/*.cpp' 'tests/sim/*.cpp' 'tests/docs/*_example.cpp' -- "${tidy[@]}"
 # The rest is all C++20, and parsing the same few headers would take a third of its time.
 printf '#include <%s>\n' fmt/ranges.h algorithm chrono complex filesystem functional map mutex ranges \
   set sstream thread >build/lint.hpp
 clang++-22 -std=c++20 -DNDEBUG -DFMT_HEADER_ONLY=1 -fpch-instantiate-templates build/lint.hpp -o build/lint.pch
-check 'clang-tidy, host code' '*.cpp' ':!samples' ':!tests/wave' ':!tests/sim' "${unbuilt[@]}" -- "${tidy[@]}" \
+check 'clang-tidy, host code' '*.cpp' ':!samples' ':!tests/wave' ':!tests/sim' ':!tests/docs/*_example.cpp' "${unbuilt[@]}" -- "${tidy[@]}" \
   --extra-arg={-include-pch,"$PWD"/build/lint.pch,-Xclang,-fno-validate-pch}
 exit "$status"

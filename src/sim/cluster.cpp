@@ -105,6 +105,7 @@ void wavemm_sim_named_barrier(unsigned name, unsigned threads, bool waits, Line 
     ++block.cluster.events;
   }
   wavemm_sim_barrier(Operation::wave_barrier, line);
+  // NOLINTNEXTLINE(bugprone-infinite-loop): other warps run meanwhile.
   while (waits && held == before) block.wait(Operation::await, line.number);
 }
 

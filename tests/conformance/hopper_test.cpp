@@ -1,6 +1,6 @@
 // The hopper kernel where its blocks take several jobs each, which small problems do not show.
-#include <map>
 #include <regex>
+#include <set>
 
 #include "tests/conformance/fixture.hpp"
 
@@ -19,21 +19,20 @@ class Hopper : public OnBackend {
 
   /// With the first listed plan for each text that `pattern` finds.
   void expect_right_by_each(const std::string& pattern, const Case& spec) {
-    expect_plans_right({spec},
-                       [&](const Trial& trial) {
-                         std::map<std::string, std::string> firsts;
-                         for (const PlanInfo& plan : trial.plans()) {
-                           std::smatch found;
-                           if (plan.text.starts_with("kernel=hopper") &&
-                               std::regex_search(plan.text, found, std::regex(pattern)))
-                             firsts.emplace(found.str(), plan.text);
-                         }
-                         EXPECT_FALSE(firsts.empty()) << "no " << pattern << " for " << spec;
-                         std::vector<std::string> plans;
-                         for (const auto& [key, plan] : firsts) plans.push_back(plan);
-                         return plans;
-                       },
-                       {kRandom});
+    const auto plans_of = [&](const Trial& trial) {
+      std::set<std::string> seen;
+      std::vector<std::string> plans;
+      for (const PlanInfo& plan : trial.plans()) {
+        std::smatch found;
+        if (plan.text.starts_with("kernel=hopper") &&
+            std::regex_search(plan.text, found, std::regex(pattern)) &&
+            seen.insert(found.str()).second)
+          plans.push_back(plan.text);
+      }
+      EXPECT_FALSE(plans.empty()) << "no " << pattern << " for " << spec;
+      return plans;
+    };
+    expect_plans_right({spec}, plans_of, {kRandom});
   }
 
   /// Each matrix has ragged tiles, and together they have `rounds` of the largest for each unit.

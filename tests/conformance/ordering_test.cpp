@@ -8,7 +8,7 @@ namespace wavemm::conformance {
 namespace {
 
 using Ordering = OnBackend;
-WAVEMM_INSTANTIATE(Ordering, kEverywhere);
+WAVEMM_INSTANTIATE_SPARING(Ordering, kHardware | kOpencl);
 
 TEST_P(Ordering, EveryRunGivesTheSameBits) {
   Trial trial = make_trial(make_case(Family::f16_to_f32, kDeep));

@@ -45,8 +45,9 @@ std::vector<Place> quick_places(unsigned kinds) {
   add(kCards, {{WAVEMM_BACKEND_CUDA}, {WAVEMM_BACKEND_HIP}});
   add(kOpencl, {{WAVEMM_BACKEND_OPENCL}});
   add(kOpenclOnHostMemory, {{.backend = WAVEMM_BACKEND_OPENCL, .host_memory = true}});
-  add(kOneSimulator, {simulated("gfx1100")});
-  add(kSimulators, {simulated("gfx1201"), simulated("gfx942")});
+  add(kOneSimulator, {{WAVEMM_BACKEND_SIM, "gfx1100", 0.5, 6}});
+  add(kSimulators,
+      {{WAVEMM_BACKEND_SIM, "gfx1201", 0.25, 3}, {WAVEMM_BACKEND_SIM, "gfx942", 0.25, 3}});
   return places;
 }
 
@@ -55,18 +56,12 @@ std::vector<Place> slow_places(unsigned kinds) {
   // A target with no matrix unit is slower to simulate, and one of the last five has only other
   // facts than a target before it.
   constexpr double kLess = 0.25;
-  return {simulated("gfx908"),         simulated("gfx90a"),         simulated("gfx950"),
+  return {simulated("gfx1100"),        simulated("gfx1201"),        simulated("gfx942"),
+          simulated("gfx908"),         simulated("gfx90a"),         simulated("gfx950"),
           simulated("gfx1100:wave64"), simulated("gfx1201:wave64"), simulated("sm_80"),
           simulated("sm_90"),          simulated("gfx1030", kLess), simulated("gfx906", kLess),
           simulated("gfx1103", kLess), simulated("gfx1151", kLess), simulated("gfx1200", kLess),
           simulated("sm_89", kLess),   simulated("sm_120", kLess)};
-}
-
-std::vector<Place> spared_places() {
-  std::vector<Place> places = slow_places(kSimulators);
-  const std::vector<Place> quick = quick_places(kSimulators);
-  places.insert(places.end(), quick.begin() + 1, quick.end());
-  return places;
 }
 
 std::vector<Place> simulated_places(const std::vector<const char*>& archs) {

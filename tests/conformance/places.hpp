@@ -37,10 +37,8 @@ std::ostream& operator<<(std::ostream& out, const Place& place);
 
 /// Those of `make test`.
 std::vector<Place> quick_places(unsigned kinds);
-/// The simulated targets that only `make test-full` has.
+/// Those of `make test-full`: more simulated targets, with more cases.
 std::vector<Place> slow_places(unsigned kinds);
-/// Those, and all but one of the quick simulated targets.
-std::vector<Place> spared_places();
 /// Simulated targets that differ in their types, and take only a few cases of each list.
 std::vector<Place> few_case_places();
 std::vector<Place> simulated_places(const std::vector<const char*>& archs);
@@ -76,7 +74,7 @@ class Sample {
 
 /// For a suite that compiles so much that only one simulated target is quick.
 #define WAVEMM_INSTANTIATE_SPARING(Suite, kinds) \
-  WAVEMM_INSTANTIATE_ON(Suite, quick_places((kinds) | kOneSimulator), spared_places())
+  WAVEMM_INSTANTIATE_ON(Suite, quick_places((kinds) | kOneSimulator), slow_places(kSimulators))
 
 /// Everywhere, for a suite with so many kernels that the simulator runs it only as a slow one.
 #define WAVEMM_INSTANTIATE_MANY_KERNELS(Suite) \

@@ -58,7 +58,7 @@ class Small : public OnBackend {
       expect_plans_right({cases[i]}, plans_of, values);
   }
 };
-WAVEMM_INSTANTIATE(Small, kGpus);
+WAVEMM_INSTANTIATE_SPARING(Small, kCards);
 
 // The shapes of a family share its kernels. No batch is a multiple of a block's matrices.
 TEST_P(Small, TinyOnEveryLayout) {

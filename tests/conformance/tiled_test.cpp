@@ -46,7 +46,7 @@ Texts stream_k(const Trial& trial, std::initializer_list<int> counts) {
 }
 
 using Schedules = OnBackend;
-WAVEMM_INSTANTIATE(Schedules, kGpus);
+WAVEMM_INSTANTIATE_SPARING(Schedules, kCards);
 
 // 2 and 5 leave whole rounds of tiles before the streams, and 4096 is more than there are steps.
 TEST_P(Schedules, StreamKOnAnyNumberOfBlocks) {

@@ -59,7 +59,9 @@ class SimBackend : public testing::Test {
   wavemm_options options{.size = sizeof(options), .backend = WAVEMM_BACKEND_SIM};
 };
 
-TEST_F(SimBackend, EveryListedTargetMultipliesAndAutoListsNone) {
+using SlowSimBackend = SimBackend;
+
+TEST_F(SlowSimBackend, EveryListedTargetMultipliesAndAutoListsNone) {
   const std::vector<DeviceInfo> listed = devices(WAVEMM_BACKEND_SIM);
   for (const char* arch : {"gfx908", "gfx1151", "sm_120"}) {
     EXPECT_THAT(listed, Contains(Field(&DeviceInfo::arch, arch)));
