@@ -15,5 +15,5 @@ def framework(name):
 def run_example(page, number, **variables):
     """Runs one of a page's examples in Python, and returns its variables."""
     text = (Path(__file__).parents[2] / page).read_text()
-    exec(re.findall(r"```python\n([^`]*)```", text)[number], variables)  # noqa: S102
+    exec(re.findall(r"(?s)```python\n(.*?)```", text)[number], variables)  # noqa: S102
     return variables
