@@ -72,6 +72,7 @@ class Pack {
     const u32 in_block = From::kBlocks ? at.line % 2 : 0;
     const From source(job.source, at.batch, at.line - in_block, first);
     Run<Value, kWidth> values = {};
+    if (left >= kWidth && source.read_weights(values)) return values;
     if constexpr (From::kMayBeDense && sizeof(values) >= sizeof(Vector)) {
       const Value* address = source.address(0, 0);
       // Away from a line's ends, the aligned vectors around the wanted ones are in the line too.

@@ -36,8 +36,7 @@ class Reader {
       const Value part = base_[start_ + to_line(line) + to_k(k ^ (line & 1))];
       return (factor_.negated >> in_block & 1) != 0 ? -part : part;
     } else if constexpr (kWeights) {
-      return weight(wave::detail::get<Part>(base_, start_ + to_line(line) + to_k(k)),
-                    first_line_ + line, first_k_ + k);
+      return scaling(line, k)(wave::detail::get<Part>(base_, start_ + to_line(line) + to_k(k)));
     } else {
       return wave::detail::get<Part>(base_, start_ + to_line(line) + to_k(k));
     }
@@ -51,15 +50,47 @@ class Reader {
     return base_ + (start_ + line * factor_.row_stride + k);
   }
 
- private:
-  [[nodiscard]] WAVEMM_DEVICE Value weight(int integer, i64 line, i64 k) const {
-    const auto& [scales, zeros] = factor_.weights;
-    if (const auto* given = static_cast<const storage_t<Part>*>(zeros.values.data)) {
-      integer -= wave::detail::get<Part>(given, zeros.skipped + zeros.index(batch_, line, k));
+  /// Reads the first weights in one load, if they lie in one and share a scale.
+  template <int kCount>
+  WAVEMM_DEVICE bool read_weights(Run<Value, kCount>& values) const {
+    if constexpr (kWeights) {
+      using Integers = Raw<kCount * wave::detail::kBits<Part> / 8>;
+      const auto* first = wave::detail::address_of<Part>(base_, start_);
+      const Divisor& depth = factor_.weights.scales.depth;
+      if (!dense() || (kSame<Part, i4> && (start_ & 1) != 0) ||
+          reinterpret_cast<u64>(first) % sizeof(Integers) != 0 ||
+          depth.divide(static_cast<u32>(first_k_)).remainder + kCount > depth.value) {
+        return false;
+      }
+      storage_t<Part> integers[sizeof(Integers)];
+      wave::detail::write(integers, load_aligned<Integers>(first));
+      const Scaling scaled = scaling(0, 0);
+      WAVEMM_UNROLL
+      for (int i = 0; i < kCount; ++i)
+        values.elements[i] = scaled(wave::detail::get<Part>(integers, i));
     }
-    const Value scale =
-        static_cast<const Value*>(scales.values.data)[scales.index(batch_, line, k)];
-    return convert<Value>(static_cast<f32>(integer) * convert<f32>(scale));
+    return kWeights;
+  }
+
+ private:
+  struct Scaling {
+    int zero;
+    f32 scale;
+
+    WAVEMM_DEVICE Value operator()(int integer) const {
+      return convert<Value>(static_cast<f32>(integer - zero) * scale);
+    }
+  };
+
+  [[nodiscard]] WAVEMM_DEVICE Scaling scaling(i64 line, i64 k) const {
+    const auto& [scales, zeros] = factor_.weights;
+    const auto index = [&](const Blocks& of) {
+      return of.index(batch_, first_line_ + line, first_k_ + k);
+    };
+    const auto* given = static_cast<const storage_t<Part>*>(zeros.values.data);
+    const Value scale = static_cast<const Value*>(scales.values.data)[index(scales)];
+    return {given == nullptr ? 0 : wave::detail::get<Part>(given, zeros.skipped + index(zeros)),
+            convert<f32>(scale)};
   }
 
   [[nodiscard]] WAVEMM_DEVICE i64 to_line(i64 line) const {

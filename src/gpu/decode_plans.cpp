@@ -78,29 +78,29 @@ class DecodeEstimate : public Estimate {
  public:
   using Estimate::Estimate;
 
-  /// In cycles of one unit. They come from counting the instructions for sm_90.
+  /// In cycles of one unit, fitted to an H200. Activations cost much, since every block asks L2 for
+  /// the same few lines at once.
   [[nodiscard]] double total_us() const {
-    constexpr double kStartUs = 2.2, kPerJob = 900, kStepLatency = 450, kPerWaveStep = 35;
-    constexpr double kPerNibble = 0.02, kPerByte = 0.04, kMatrixEfficiency = 0.6,
-                     kL2BytesPerCycle = 36;
+    constexpr double kStartUs = 2.2, kMostRampUs = 6, kStepLatency = 246, kPerSlice = 115,
+                     kPerActivation = 0.208;
+    constexpr double kPerNibble = 0.0159, kPerByte = 0.0769, kMatrixEfficiency = 0.49;
     const DecodeShape shape = decode_shape(plan_);
-    const double weights = real(plan_.tile_n) * plan_.tile_k,
-                 bytes = bits_of(problem_.b.type) / 8.0;
-    const double arithmetic =
-        kPerWaveStep * shape.waves() +
-        weights * ((bytes < 1 ? kPerNibble : kPerByte) +
-                   plan_.tile_m / (kMatrixEfficiency * facts_.target.matrix_rate(recipe_.a)));
-    const double loads = (weights * bytes + 2 * rows_inside_ * plan_.tile_k) / kL2BytesPerCycle;
+    const double bytes = bits_of(problem_.b.type) / 8.0;
     const std::int64_t in_turn = ceil_div(tiling_.patches, facts_.multiprocessors);
     const std::int64_t together = std::min(in_turn, tiling_.resident / facts_.multiprocessors);
     const std::int64_t waves = together * shape.waves();
-    const double round =
-        kPerJob +
-        real(tiling_.steps) * overlapped(arithmetic * real(round_up(waves, 4)) / shape.waves(),
-                                         loads * real(together), kStepLatency);
+    const double arithmetic =
+        real(plan_.tile_n) * plan_.tile_k * real(round_up(waves, 4)) / real(waves) *
+        ((bytes < 1 ? kPerNibble : kPerByte) +
+         plan_.tile_m / (kMatrixEfficiency * facts_.target.matrix_rate(recipe_.a)));
+    const double step = real(in_turn) * (arithmetic + kPerSlice * shape.waves_k()) +
+                        real(ceil_div(in_turn, together)) * kStepLatency +
+                        real(tiling_.patches) / facts_.multiprocessors * kPerActivation *
+                            rows_inside_ * plan_.tile_k;
     const double dram_us =
         real(problem_.batches * problem_.n) * real(problem_.k) * bytes / dram_bytes_per_us();
-    return kStartUs + overlapped(real(in_turn) / real(together) * round / kCyclesPerUs, dram_us);
+    return kStartUs + std::min(kMostRampUs, 2 * dram_us) +
+           overlapped(real(tiling_.steps) * step / kCyclesPerUs, dram_us);
   }
 };
 

@@ -19,6 +19,9 @@ inline constexpr double kCyclesPerUs = 1800;
 inline constexpr double kSplitSectorSurcharge = 0.959;
 inline constexpr double kReduceStartUs = 1.88, kReduceShareOfDram = 0.596;
 inline constexpr double kPackStartUs = 1.7, kPackShareOfDram = 0.833;
+/// Cycles of one unit to convert an integer weight: alone, as measured, and as one of a dense run,
+/// which takes a third of the instructions.
+inline constexpr double kPerLoneWeight = 0.62, kPerDenseWeight = 0.21;
 inline constexpr double kTransposingWeight = 1.17;
 inline constexpr double kMissRate = 0.601;  ///< Of a round's inputs, once A and B outgrow L2.
 inline constexpr double kStreamedMissRate = 1.03;
@@ -111,7 +114,15 @@ class Estimate {
     }
     if (bytes == 0) return 0;
     return kPackStartUs + (recipe_.planes > 1 ? kIdleKernelUs : 0) +
-           bytes / (kPackShareOfDram * dram_bytes_per_us());
+           std::max(bytes / (kPackShareOfDram * dram_bytes_per_us()), dequantizing_us());
+  }
+
+  [[nodiscard]] double dequantizing_us() const {
+    if (!problem_.has_integer_weights()) return 0;
+    const Lines& weights = recipe_.given[1];
+    return real(weights.length) * real(weights.count * weights.batches) *
+           (problem_.b.row_stride == 1 ? kPerDenseWeight : kPerLoneWeight) /
+           (facts_.multiprocessors * kCyclesPerUs);
   }
 
   [[nodiscard]] double reduce_us() const {

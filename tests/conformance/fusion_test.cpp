@@ -46,6 +46,14 @@ Values with_ends(const std::vector<double>& ends) {
           }};
 }
 
+/// The default, and the best of the decode kernel if it applies.
+std::vector<std::string> with_decode(const Trial& trial) {
+  for (const PlanInfo& plan : trial.plans()) {
+    if (plan.text.starts_with("kernel=decode")) return {"", plan.text};
+  }
+  return {""};
+}
+
 class Epilogues : public OnBackend {};
 
 TEST_P(Epilogues, EachActivationWithABias) {
@@ -161,10 +169,10 @@ TEST_P(Fusions, GroupsAlongK) {
 
 TEST_P(Fusions, IntegerWeights) {
   const Change zeros = with({.b_scales = ScaleBlock{1, 64}, .zeros = true});
-  expect_right({make_case(Family::bf16, {5, 72, 384}, {weights_of(Type::i4), zeros}),
-                make_case(Family::bf16, {19, 33, 130, 2},
-                          {weights_of(Type::i4), zeros, unaligned, extras_unaligned})},
-               kOnce);
+  expect_plans_right({make_case(Family::bf16, {5, 72, 384}, {weights_of(Type::i4), zeros}),
+                      make_case(Family::bf16, {19, 33, 130, 2},
+                                {weights_of(Type::i4), zeros, unaligned, extras_unaligned})},
+                     with_decode, kOnce);
 }
 
 TEST_P(Fusions, NoneNeedsScratch) {
@@ -274,6 +282,18 @@ TEST_P(FusedTypes, IntegerWeights) {
                         .zeros = is_f16};
       cases.push_back(
           make_case(family, {is_f16 ? 40 : 1, 200, 640}, {weights_of(type), with(steps)}));
+    }
+  }
+  expect_plans_right(cases, with_decode, kOnce);
+}
+
+TEST_P(FusedTypes, IntegerWeightsThatAreConvertedFirst) {
+  Cases cases;
+  for (const Type type : {Type::i4, Type::u8}) {
+    for (const std::int64_t group : {64, 20}) {
+      const Change steps = with({.b_scales = ScaleBlock{1, group}, .zeros = true});
+      cases.push_back(make_case(Family::bf16, {130, 70, 203}, {weights_of(type), steps}));
+      cases.back().b.line_gap = group == 20 ? 0 : 3;
     }
   }
   expect_right(cases, kOnce);

@@ -9,7 +9,7 @@ namespace wavemm::conformance {
 namespace {
 
 using Plans = OnBackend;
-WAVEMM_INSTANTIATE(Plans, kEverywhere);
+WAVEMM_INSTANTIATE_SPARING(Plans, kHardware | kOpencl);
 
 // The first test to run, because it compiles side by side most of the kernels that others need.
 TEST_P(Plans, EveryOneOnEdgeTiles) {
@@ -82,7 +82,7 @@ class ForeignPlans : public OnBackend {
     }
   }
 };
-WAVEMM_INSTANTIATE_SPARING(ForeignPlans, kHardware);
+WAVEMM_INSTANTIATE_ON(ForeignPlans, quick_places(kHardware), slow_places(kSimulators));
 // Each plan costs PoCL seconds to compile.
 INSTANTIATE_TEST_SUITE_P(SlowOpencl, ForeignPlans, testing::ValuesIn(quick_places(kOpencl)),
                          testing::PrintToStringParamName());

@@ -37,7 +37,7 @@ const Values kLargeThenSmall{
     }};
 
 using NarrowSums = OnBackend;
-WAVEMM_INSTANTIATE_SPARING(NarrowSums, kHardware | kOpencl);
+WAVEMM_INSTANTIATE_ON(NarrowSums, quick_places(kHardware | kOpencl), slow_places(kSimulators));
 
 TEST_P(NarrowSums, AreExactOnSmallIntegers) {
   expect_every_plan_right(

@@ -165,7 +165,7 @@ class Shapes : public OnBackend {
     }
   }
 };
-WAVEMM_INSTANTIATE_SPARING(Shapes, kCards);
+WAVEMM_INSTANTIATE_ON(Shapes, quick_places(kCards), slow_places(kSimulators));
 
 TEST_P(Shapes, ASeededSample) {
   expect_random_plans_right("few", static_cast<int>(24 * GetParam().share));

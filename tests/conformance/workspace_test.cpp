@@ -44,7 +44,7 @@ class Workspace : public OnBackend {
     EXPECT_TRUE(workspace.only_elements_were_written());
   }
 };
-WAVEMM_INSTANTIATE(Workspace, kEverywhere);
+WAVEMM_INSTANTIATE_SPARING(Workspace, kHardware | kOpencl);
 
 TEST_P(Workspace, TheStatedSizeIsEnoughAtAnyAlignment) {
   for (Trial& trial : hungry_trials()) {

@@ -125,7 +125,7 @@ TEST_P(SlowBankConflicts, NoneInAnyListed16BitKernel) {
   for (const wavemm_type type : {WAVEMM_F16, WAVEMM_BF16}) expect_none_in_any_listed_tile(type);
 }
 
-TEST_P(BankConflicts, NoneWithNarrowSums) {
+TEST_P(SlowBankConflicts, NoneWithNarrowSums) {
   for (const Orders orders : kOrders) {
     expect_none(default_for_4096_cubed(facts, orders, WAVEMM_F16), orders, WAVEMM_F16, true);
   }
