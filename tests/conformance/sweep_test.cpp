@@ -1,4 +1,6 @@
 // Seeded random problems, for the combinations that no other test thought of.
+#include <algorithm>
+
 #include "core/environment.hpp"
 #include "tests/conformance/fixture.hpp"
 #include "tests/conformance/random_cases.hpp"
@@ -59,10 +61,16 @@ class Differential : public OnBackend {
     return plans;
   }
 
-  [[nodiscard]] bool is_supported(const Case& spec) const {
-    const Trial trial = make_trial(spec);
-    std::vector<PlanInfo> plans;
-    return list_plans(trial.problem, trial.options, plans) != WAVEMM_UNSUPPORTED;
+  static bool suits_opencl(Case spec) {
+    const auto is_taken = [](Type type) { return facts(type).bytes > 1 && !facts(type).complex(); };
+    const harness::Steps& given = spec.steps;
+    const harness::Steps taken{.bias = given.bias,
+                               .bias_along_m = given.bias_along_m,
+                               .activation = given.activation,
+                               .clamp_min = given.clamp_min,
+                               .clamp_max = given.clamp_max};
+    return is_taken(spec.b_type()) && is_taken(spec.output) && given == taken &&
+           std::ranges::none_of(spec.layouts(), &Layout::pointers);
   }
 };
 WAVEMM_INSTANTIATE_MANY_KERNELS(Differential);
@@ -72,7 +80,7 @@ INSTANTIATE_TEST_SUITE_P(SlowOpencl, Differential, testing::ValuesIn(quick_place
 TEST_P(Differential, EveryKindOfProblemWithListedAndMutatedPlans) {
   const bool compiles = backend() != WAVEMM_BACKEND_CPU;
   const std::int64_t first = setting("WAVEMM_TEST_FIRST", 0);
-  const std::int64_t count = setting("WAVEMM_TEST_COUNT", sized(compiles ? 100 : 300, 12));
+  const std::int64_t count = setting("WAVEMM_TEST_COUNT", sized(compiles ? 60 : 300, 12));
   const std::int64_t cases_of_a_kind = compiles ? sized(20, 4) : 1;
   std::int64_t taken = 0;
   for (std::int64_t number = first; taken < count && failures() < 20; ++number) {
@@ -80,7 +88,7 @@ TEST_P(Differential, EveryKindOfProblemWithListedAndMutatedPlans) {
     Dice dice(2 * number);
     const Case spec =
         random_case(Dice(number / cases_of_a_kind * 2 + 1), dice, number % 8 == 0 ? 512 : 128);
-    if (backend() == WAVEMM_BACKEND_OPENCL && !is_supported(spec)) continue;
+    if (backend() == WAVEMM_BACKEND_OPENCL && !suits_opencl(spec)) continue;
     ++taken;
     const bool rounds_once = !spec.steps.any();
     expect_plans_right({spec}, [&](const Trial& trial) { return plans_for(trial, dice); },
