@@ -37,7 +37,7 @@ class PlantedFaults(unittest.TestCase):
                 "WAVEMM_CACHE_DIR": folder,
             }
             output = subprocess.run(
-                [SUITE, f"--gtest_filter=*{test}"],
+                [SUITE, f"--gtest_filter={test}"],
                 env=os.environ | variables,
                 capture_output=True,
                 text=True,
@@ -71,14 +71,14 @@ class PlantedFaults(unittest.TestCase):
         if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") < 20 << 30:
             self.skipTest("needs 20 GiB")
         self.expect_caught(
-            "SlowOffsets.Past32Bits/sim_gfx942",
+            "SlowSim/SlowOffsets.Past32Bits/sim_gfx942",
             "kernels/common.hpp",
             {"0 : batch * batch_stride": "0 : int(batch * batch_stride)"},
         )
 
     def test_a_swapped_lane_map(self):
         self.expect_caught(
-            "Layouts.Batches/sim_gfx1201",
+            "Numerics.SumsAreWide/sim_gfx1201",
             "include/wavemm/wave/isa/rdna4.hpp",
             {"lane / 16 % 2 * 8, lane % 16}": "(1 - lane / 16 % 2) * 8, lane % 16}"},
         )
