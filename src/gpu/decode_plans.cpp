@@ -78,8 +78,8 @@ class DecodeEstimate : public Estimate {
  public:
   using Estimate::Estimate;
 
-  /// In cycles of one unit, fitted to an H200. Activations cost much, since every block asks L2 for
-  /// the same few lines at once.
+  /// In cycles of one unit, fitted to an H200. Activations cost much, probably since every block
+  /// asks L2 for the same few lines at once.
   [[nodiscard]] double total_us() const {
     constexpr double kStartUs = 2.2, kMostRampUs = 6, kStepLatency = 246, kPerSlice = 115,
                      kPerActivation = 0.208;

@@ -19,8 +19,8 @@ inline constexpr double kCyclesPerUs = 1800;
 inline constexpr double kSplitSectorSurcharge = 0.959;
 inline constexpr double kReduceStartUs = 1.88, kReduceShareOfDram = 0.596;
 inline constexpr double kPackStartUs = 1.7, kPackShareOfDram = 0.833;
-/// Cycles of one unit to convert an integer weight: alone, as measured, and as one of a dense run,
-/// which takes a third of the instructions.
+/// Cycles of one unit to convert an integer weight: alone, measured on an H200, and as one of a
+/// dense run, estimated from its instructions.
 inline constexpr double kPerLoneWeight = 0.62, kPerDenseWeight = 0.21;
 inline constexpr double kTransposingWeight = 1.17;
 inline constexpr double kMissRate = 0.601;  ///< Of a round's inputs, once A and B outgrow L2.

@@ -46,12 +46,12 @@ Values with_ends(const std::vector<double>& ends) {
           }};
 }
 
-/// The default, and the best of the decode kernel if it applies.
-std::vector<std::string> with_decode(const Trial& trial) {
+/// Small products may not take this kernel by default. A device with no matrix unit lists none.
+std::vector<std::string> best_of_decode(const Trial& trial) {
   for (const PlanInfo& plan : trial.plans()) {
-    if (plan.text.starts_with("kernel=decode")) return {"", plan.text};
+    if (plan.text.starts_with("kernel=decode")) return {plan.text};
   }
-  return {""};
+  return {};
 }
 
 class Epilogues : public OnBackend {};
@@ -169,10 +169,11 @@ TEST_P(Fusions, GroupsAlongK) {
 
 TEST_P(Fusions, IntegerWeights) {
   const Change zeros = with({.b_scales = ScaleBlock{1, 64}, .zeros = true});
-  expect_plans_right({make_case(Family::bf16, {5, 72, 384}, {weights_of(Type::i4), zeros}),
-                      make_case(Family::bf16, {19, 33, 130, 2},
-                                {weights_of(Type::i4), zeros, unaligned, extras_unaligned})},
-                     with_decode, kOnce);
+  const Case aligned = make_case(Family::bf16, {5, 72, 384}, {weights_of(Type::i4), zeros});
+  expect_right({aligned, make_case(Family::bf16, {19, 33, 130, 2},
+                                   {weights_of(Type::i4), zeros, unaligned, extras_unaligned})},
+               kOnce);
+  expect_plans_right({aligned}, best_of_decode, kOnce);
 }
 
 TEST_P(Fusions, NoneNeedsScratch) {
@@ -284,7 +285,8 @@ TEST_P(FusedTypes, IntegerWeights) {
           make_case(family, {is_f16 ? 40 : 1, 200, 640}, {weights_of(type), with(steps)}));
     }
   }
-  expect_plans_right(cases, with_decode, kOnce);
+  expect_right(cases, kOnce);
+  expect_plans_right(cases, best_of_decode, kOnce);
 }
 
 TEST_P(FusedTypes, IntegerWeightsThatAreConvertedFirst) {

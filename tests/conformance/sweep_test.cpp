@@ -80,7 +80,7 @@ INSTANTIATE_TEST_SUITE_P(SlowOpencl, Differential, testing::ValuesIn(quick_place
 TEST_P(Differential, EveryKindOfProblemWithListedAndMutatedPlans) {
   const bool compiles = backend() != WAVEMM_BACKEND_CPU;
   const std::int64_t first = setting("WAVEMM_TEST_FIRST", 0);
-  const std::int64_t count = setting("WAVEMM_TEST_COUNT", sized(compiles ? 60 : 300, 12));
+  const std::int64_t count = setting("WAVEMM_TEST_COUNT", sized(compiles ? 100 : 300, 12));
   const std::int64_t cases_of_a_kind = compiles ? sized(20, 4) : 1;
   std::int64_t taken = 0;
   for (std::int64_t number = first; taken < count && failures() < 20; ++number) {
