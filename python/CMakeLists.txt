@@ -32,7 +32,8 @@ if(NOT nanobind_FOUND)
   return()
 endif()
 
-nanobind_add_module(wavemm_python NB_SUPPRESS_WARNINGS native/batches.cpp native/module.cpp)
+nanobind_add_module(wavemm_python NB_SUPPRESS_WARNINGS
+  native/batches.cpp native/module.cpp native/product.cpp native/tensors.cpp)
 target_link_libraries(wavemm_python PRIVATE wavemm wavemm_warnings)
 set_target_properties(wavemm_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN/lib")

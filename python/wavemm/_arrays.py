@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 from . import _core
@@ -26,6 +27,8 @@ TYPES = {
     "complex128": 12,
 }
 I4 = 9
+#: The product of two of these is of the same type.
+_OWN_RESULT = ("float16", "bfloat16", "float32", "float64", "complex64", "complex128")
 _BY_DLPACK_CODE = {
     0: "int{}",
     1: "uint{}",
@@ -62,6 +65,10 @@ class Arrays:
 
     def stream(self, array: Array) -> int:
         return 0
+
+    def plain_product(self, a: Array, b: Array) -> Array | None:
+        """a @ b by a shorter way than matmul's, if there is one."""
+        return None
 
     def records_gradients(self, *arrays: Array) -> bool:
         return False
@@ -135,6 +142,8 @@ class TorchArrays(Arrays):
         self.module = module
         self.allocate = self._allocate
         self._types = {getattr(module, name): code for name, code in TYPES.items()}
+        floats = {getattr(module, name): TYPES[name] for name in _OWN_RESULT}
+        self.product = partial(_core.multiply_tensors, floats, self.stream, self._allocate)
 
     def _allocate(self, like: Array, size: int) -> tuple[Array, int]:
         scratch = like.new_empty(size, dtype=self.module.uint8)
@@ -158,6 +167,11 @@ class TorchArrays(Arrays):
         if not array.is_cpu:
             raise TypeError(f"wavemm takes tensors on cpu and cuda, not on {array.device}")
         return 0
+
+    def plain_product(self, a: Array, b: Array) -> Array | None:
+        if not isinstance(b, self.module.Tensor) or self.records_gradients(a, b):
+            return None
+        return self.product(2, 0, a, b)
 
     def records_gradients(self, *arrays: Array) -> bool:
         for array in arrays:

@@ -1,8 +1,9 @@
 """wavemm.matmul."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import wraps
 from itertools import zip_longest
-from typing import Literal, TypeAlias
+from typing import Literal, ParamSpec, TypeAlias
 
 from . import _core
 from ._arrays import I4, TYPES, Array, Arrays, Shape, View, broadcast_matrix, kind_of, with_axis
@@ -10,6 +11,7 @@ from ._operands import IntegerWeights, Scales
 
 Activation: TypeAlias = Literal["relu", "gelu", "gelu_tanh", "silu"] | tuple[float, float]
 Math: TypeAlias = Literal["default", "plain", "split", "tf32", "fast_sums"]
+_Arguments = ParamSpec("_Arguments")
 
 MATHS = {"default": 0, "plain": 1, "split": 2, "tf32": 3, "fast_sums": 4}
 _ACTIVATIONS = {"relu": 1, "gelu": 2, "gelu_tanh": 3, "silu": 4}
@@ -112,6 +114,21 @@ def _usual_dtype(a: Array, a_type: int, is_scaled: bool) -> object:
     return "bfloat16" if a_type in _FP8 else a.dtype
 
 
+def _with_shortcut(general: Callable[_Arguments, Array]) -> Callable[_Arguments, Array]:
+    """Most calls have no options, and looking at each takes as long as a small product."""
+
+    @wraps(general)
+    def either(*arrays: _Arguments.args, **options: _Arguments.kwargs) -> Array:
+        if len(arrays) == 2 and not options:
+            result = kind_of(arrays[0]).plain_product(*arrays)
+            if result is not None:
+                return result
+        return general(*arrays, **options)
+
+    return either
+
+
+@_with_shortcut
 def matmul(
     a: Array,
     b: Array | IntegerWeights,

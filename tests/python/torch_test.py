@@ -1,5 +1,6 @@
 """wavemm.matmul on tensors, the operators, and enable(). They run on a GPU if there is one."""
 
+import contextlib
 import copy
 from unittest import mock
 
@@ -7,7 +8,6 @@ import pytest
 from conftest import framework, run_example
 
 import wavemm
-from wavemm import _core
 
 torch = framework("torch")
 functional = torch.nn.functional
@@ -21,8 +21,19 @@ def normal(*shape, dtype=torch.float32, learns=False):
     return torch.randn(shape, dtype=dtype, device=DEVICE, requires_grad=learns)
 
 
+@contextlib.contextmanager
 def counting_calls():
-    return mock.patch.object(_core, "multiply", wraps=_core.multiply)
+    """Gives a mock that is called with the arguments of each product that enable() takes."""
+    calls, product = mock.Mock(), wavemm.torch._routing._product
+
+    def counted(*arguments, **options):
+        result = product(*arguments, **options)
+        if result is not None:
+            calls(*arguments)
+        return result
+
+    with mock.patch.object(wavemm.torch._routing, "_product", counted):
+        yield calls
 
 
 def model():
@@ -206,7 +217,7 @@ def rank_of_two(rank, meeting):
     with counting_calls() as calls, wavemm.torch.enable("cpu"):
         result = divided(x)
         close([result + 0, *torch.autograd.grad(result.square().sum(), x)], [right, *of_x])
-        assert calls.call_args_list[0].args[1][2] == (32, 32)
+        assert calls.call_args_list[0].args[3].shape == (32, 32)
     torch.distributed.destroy_process_group()
 
 

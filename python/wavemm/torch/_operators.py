@@ -16,6 +16,7 @@ _ACTIVATIONS = {
     "gelu_tanh": lambda x: functional.gelu(x, approximate="tanh"),
     "silu": functional.silu,
 }
+_TAKE_TF32 = (torch.float32, torch.complex64)
 _DEFAULTS = {name: it.default for name, it in inspect.signature(multiply).parameters.items()}
 
 _library = torch.library.Library("wavemm", "DEF")
@@ -27,7 +28,7 @@ _library.define("grouped_matmul(Tensor a, Tensor b, Tensor ends) -> Tensor")
 
 def math_for(tensor: Tensor) -> Math:
     """As PyTorch's TF32 setting says."""
-    takes_tf32 = tensor.is_cuda and tensor.dtype in (torch.float32, torch.complex64)
+    takes_tf32 = tensor.dtype in _TAKE_TF32 and tensor.is_cuda
     return (
         "tf32" if takes_tf32 and torch.backends.cuda.matmul.fp32_precision == "tf32" else "default"
     )

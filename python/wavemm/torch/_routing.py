@@ -2,78 +2,26 @@
 
 import warnings
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 
-from .. import _core
-from .._arrays import broadcast_matrix, kind_of
+from .._arrays import TorchArrays, kind_of
 from .._matmul import MATHS
 from ._operators import math_for
 
-_tensors = kind_of(torch.empty(0))
-_TAKE_BIAS = {torch.float16, torch.bfloat16, torch.float32, torch.float64}
-_TYPES = _TAKE_BIAS | {torch.complex64, torch.complex128}
+_product = cast(TorchArrays, kind_of(torch.empty(0))).product
 
 _library: torch.library.Library | None = None
 _devices: tuple[str, ...] = ()
 
 
-def _product(
-    dimensions: int,
-    a: Tensor,
-    b: Tensor,
-    c: Tensor | None = None,
-    beta: complex = 1,
-    alpha: complex = 1,
-    out: Tensor | None = None,
-) -> Tensor | None:
-    """None if PyTorch's kernel should take the call, or word its error."""
-    dtype = a.dtype
-    if dtype not in _TYPES or b.dtype is not dtype:
-        return None
-    view = _tensors.view
-    a_view, b_view = view(a), view(b)
-    a_shape, b_shape = a_view[2], b_view[2]
-    if len(a_shape) != dimensions or len(b_shape) != dimensions:
-        return None
-    if dimensions == 2:
-        shape: tuple[int, ...] = (a_shape[0], b_shape[1])
-    elif a_shape[0] == b_shape[0]:
-        shape = (a_shape[0], a_shape[1], b_shape[2])
-    else:
-        return None
-    if out is None:
-        out = a.new_empty(shape)
-    elif out.dtype is not dtype or out.shape != shape:
-        return None
-
-    extras: dict[str, object] = {}
-    if c is not None:
-        c_view = view(c)
-        if c.dtype is not dtype:
-            return None
-        if beta == 1 and c_view[2] == shape[-1:] and dtype in _TAKE_BIAS:
-            extras["bias"] = (c_view[0], c_view[1], (1, shape[-1]), (0, *c_view[3]), False)
-        else:
-            extras.update(c=broadcast_matrix(c_view, *shape[-2:]), beta=complex(beta))
-        if alpha != 1:
-            extras["alpha"] = complex(alpha)
-    if dtype is torch.float32 or dtype is torch.complex64:
-        extras["math"] = MATHS[math_for(a)]
-    _core.multiply(a_view, b_view, view(out), _tensors.stream(out), _tensors.allocate, out, extras)
-    return out
-
-
 def _kernel(original: Any, dimensions: int, adds: bool) -> Callable[..., Tensor]:
     def routed(keys: object, *tensors: Tensor, **options: Any) -> Tensor:
-        try:
-            result = _product(
-                dimensions, *(tensors[1:] + tensors[:1] if adds else tensors), **options
-            )
-        except (TypeError, ValueError):
-            result = None
+        math = MATHS[math_for(tensors[-1])]
+        ordered = tensors[1:] + tensors[:1] if adds else tensors
+        result = _product(dimensions, math, *ordered, **options)
         return original.call_boxed(keys, *tensors, **options) if result is None else result
 
     return routed
