@@ -6,3 +6,5 @@ target_link_libraries(wavemm_harness PUBLIC wavemm_private
   PRIVATE wavemm_drivers wavemm_loader wavemm_opencl_api)
 # Unoptimised, the reference would take most of a debug build's test time.
 target_compile_options(wavemm_harness PRIVATE -O3)
+# Under a sanitizer, its inner loops would.
+set_source_files_properties(sums.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)

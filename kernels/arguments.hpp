@@ -116,8 +116,9 @@ struct HopperShape {
   /// Warpgroups that multiply, 64 rows each. One more loads.
   [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int consumers() const { return tile_m / 64; }
   [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int threads() const { return 128 * (consumers() + 1); }
+  /// Where k is not B's dense dimension, its lines come kStep at a time.
   [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int stage_bytes() const {
-    return (tile_m + tile_n) * kRowBytes;
+    return (tile_m + (tile_n + kStep - 1) / kStep * kStep) * kRowBytes;
   }
   /// Chunks that each warp stages for stores: two, unless that leaves under four stages.
   [[nodiscard]] WAVEMM_HOST_DEVICE constexpr int buffers() const {

@@ -37,22 +37,60 @@ class Epilogue {
         beta_, x, {beta_.first * x.first + values.first, beta_.first * x.second + values.second});
   }
 
+  // The same for runs, and their rounding.
+  template <int kCount>
+  [[nodiscard]] WAVEMM_DEVICE Run<Value, kCount> scaled(const Run<Sum, kCount>& sums) const {
+    Run<Value, kCount> values;
+    WAVEMM_UNROLL
+    for (int i = 0; i < kCount; i += 2) set_pair(values, i, scaled(pair_at(sums, i)));
+    return values;
+  }
+  template <int kCount>
+  [[nodiscard]] WAVEMM_DEVICE Run<Value, kCount> plus_c(Run<Value, kCount> values,
+                                                        const Run<Element, kCount>& c) const {
+    WAVEMM_UNROLL
+    for (int i = 0; i < kCount; i += 2)
+      set_pair(values, i, plus_c(pair_at(values, i), pair_at(c, i)));
+    return values;
+  }
+  template <int kCount>
+  WAVEMM_DEVICE static Run<Element, kCount> rounded(const Run<Value, kCount>& values) {
+    Run<Element, kCount> run;
+    WAVEMM_UNROLL
+    for (int i = 0; i < kCount; ++i) run.elements[i] = narrowed<Element>(values.elements[i]);
+    return run;
+  }
+
   /// All steps and the stores, for those of kRuns runs in a column, `rows_apart`, that lie within D
-  /// and before `end_row`. `sums(i)` gives the i-th.
-  template <int kRuns, class Sums>
+  /// and before `end_row`. `sums(i)` gives the i-th. With kBatchesC, all of their C is loaded at
+  /// once, which takes registers.
+  template <int kRuns, bool kBatchesC = false, class Sums>
   WAVEMM_DEVICE void finish(Place first, i64 end_row, int rows_apart, Sums sums) const {
     const i64 batch = first.batch, col = first.col;
     i64 row = first.row;
     constexpr int kCount = sizeof(sums(0)) / sizeof(Sum);
     const Strided& d = output_.d;
     Element* target = address(d, batch, row, col);
-    if (kRuns > 1 && !kFused && !reads_c() && col + kCount <= output_.n &&
-        goes_whole<kCount>(d, target) &&
-        d.row_stride * sizeof(Element) % Run<Element, kCount>::kPieceBytes == 0) {
+    const auto all_go_whole = [&](const Strided& matrix) {
+      return goes_whole<kCount>(matrix, address(matrix, batch, row, col)) &&
+             matrix.row_stride * sizeof(Element) % Run<Element, kCount>::kPieceBytes == 0;
+    };
+    if (kRuns > 1 && !kFused && col + kCount <= output_.n && all_go_whole(d) &&
+        (!reads_c() || (kBatchesC && all_go_whole(output_.c)))) {
       // The common case, with no decision left for each run.
-      Run<Element, kCount> runs[kRuns];
-      WAVEMM_UNROLL
-      for (int i = 0; i < kRuns; ++i) runs[i] = rounded(scaled(sums(i)));
+      Run<Element, kCount> runs[kRuns] = {};
+      if (kBatchesC && reads_c()) {
+        WAVEMM_UNROLL
+        for (int i = 0; i < kRuns; ++i) {
+          if (i * rows_apart < end_row - row)
+            runs[i].load(address(output_.c, batch, row + i * rows_apart, col));
+        }
+        WAVEMM_UNROLL
+        for (int i = 0; i < kRuns; ++i) runs[i] = rounded(plus_c(scaled(sums(i)), runs[i]));
+      } else {
+        WAVEMM_UNROLL
+        for (int i = 0; i < kRuns; ++i) runs[i] = rounded(scaled(sums(i)));
+      }
       WAVEMM_UNROLL
       for (int i = 0; i < kRuns; ++i, target += rows_apart * d.row_stride) {
         if (i * rows_apart < end_row - row) runs[i].store(target);
@@ -86,9 +124,7 @@ class Epilogue {
           if (i < inside) c.elements[i] = source[to_col(output_.c, i)];
         }
       }
-      WAVEMM_UNROLL
-      for (int i = 0; i < kCount; i += 2)
-        set_pair(values, i, plus_c(pair_at(values, i), pair_at(c, i)));
+      values = plus_c(values, c);
     };
     if constexpr (kFused) {
       FusedRun<Value, kCount, decltype(add_c)> fused{output_.fusion, values, place, inside, add_c};
@@ -173,22 +209,6 @@ class Epilogue {
   WAVEMM_DEVICE static void set_pair(Run<Value, kCount>& run, int i, Pair<Value> pair) {
     run.elements[i] = pair.first;
     run.elements[(i + 1) % kCount] = pair.second;
-  }
-
-  template <int kCount>
-  [[nodiscard]] WAVEMM_DEVICE Run<Value, kCount> scaled(const Run<Sum, kCount>& sums) const {
-    Run<Value, kCount> values;
-    WAVEMM_UNROLL
-    for (int i = 0; i < kCount; i += 2) set_pair(values, i, scaled(pair_at(sums, i)));
-    return values;
-  }
-
-  template <int kCount>
-  WAVEMM_DEVICE static Run<Element, kCount> rounded(const Run<Value, kCount>& values) {
-    Run<Element, kCount> run;
-    WAVEMM_UNROLL
-    for (int i = 0; i < kCount; ++i) run.elements[i] = narrowed<Element>(values.elements[i]);
-    return run;
   }
 
   const Output& output_;

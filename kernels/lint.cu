@@ -18,6 +18,7 @@ __device__ int __shfl_sync(unsigned mask, int value, int lane);
 #include "kernels/decode.cuh"
 #include "kernels/entry.cuh"
 #include "kernels/hopper.cuh"
+#include "kernels/mixed.cuh"
 #include "kernels/pack.cuh"
 #include "kernels/reduce.cuh"
 #include "kernels/self_check.cuh"
@@ -101,7 +102,7 @@ struct ScaledBlocks : Of<e4m3, bf16> {
 
 struct Weights : Of<bf16> {
   using GivenB = i4;
-  static constexpr int kTileM = 16, kTileN = 64, kTileK = 256, kShareN = 32;
+  static constexpr int kTileM = 16, kTileN = 64, kTileK = 256, kShareN = 32, kScaleSpan = 64;
 };
 
 }  // namespace
@@ -115,6 +116,7 @@ WAVEMM_ENTRY(tiled_gathering, Tiled<Gathering>, 1)
 WAVEMM_ENTRY(hopper_gated_groups, Hopper<GatedGroups>, 1)
 WAVEMM_ENTRY(tiled_scaled_blocks, Tiled<ScaledBlocks>, 1)
 WAVEMM_ENTRY(decode_weights, Decode<Weights>, 1)
+WAVEMM_ENTRY(mixed_weights, Mixed<Weights>, 1)
 WAVEMM_ENTRY(tiny, Small<Tiny>, 1)
 WAVEMM_ENTRY(thin, Small<Thin>, 1)
 WAVEMM_ENTRY(thin_complex, Small<ThinComplex>, 1)

@@ -73,6 +73,24 @@ struct alignas(2 * sizeof(T)) Pair {
   T first, second;
 };
 
+/// The bits of a pair of 8- or 16-bit elements, as narrowed() would give them.
+template <class T>
+WAVEMM_DEVICE u32 narrow_pair(f32 first, f32 second) {
+  Raw<2 * sizeof(T)> bits;
+#ifdef __CUDA_ARCH__
+#define WAVEMM_NARROW(Type, opcode, kind) \
+  if constexpr (kSame<T, Type>) asm(opcode " %0, %1, %2;" : kind(bits) : "f"(second), "f"(first))
+  WAVEMM_NARROW(f16, "cvt.rn.f16x2.f32", "=r");
+  WAVEMM_NARROW(bf16, "cvt.rn.bf16x2.f32", "=r");
+  WAVEMM_NARROW(e4m3, "cvt.rn.satfinite.e4m3x2.f32", "=h");
+  WAVEMM_NARROW(e5m2, "cvt.rn.satfinite.e5m2x2.f32", "=h");
+#undef WAVEMM_NARROW
+  if constexpr (!kOneOf<T, i8, u8>) return bits;
+#endif
+  bits = bit_cast<decltype(bits)>(Pair<T>{narrowed<T>(first), narrowed<T>(second)});
+  return bits;
+}
+
 /// Neighbours in a row, which move up to 16 bytes at a time from and to addresses aligned for that.
 template <class T, int kCount>
 struct Run {

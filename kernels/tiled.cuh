@@ -130,7 +130,7 @@ class Tiled {
     });
   }
 
-  /// The epilogue loads C a run at a time, and waits for each.
+  /// The epilogue waits for each of its loads of C.
   WAVEMM_DEVICE static void prefetch_c(const Output& output, Patch tile) {
     if (output.c.data == nullptr || output.c.col_stride != 1) return;
     with_epilogue<Config, Sum>(output, [&](auto epilogue) {
@@ -153,7 +153,8 @@ class Tiled {
         epilogue.template finish_pairs<kRuns>({first.batch, first.row, first.col / 2}, end_row,
                                               kRowsApart, runs);
       } else {
-        epilogue.template finish<kRuns>(first, end_row, kRowsApart, runs);
+        epilogue.template finish<kRuns, WAVEMM_SM && kHasSpareRegisters>(first, end_row, kRowsApart,
+                                                                         runs);
       }
     });
   }

@@ -10,11 +10,12 @@ target_link_libraries(wavemm_private INTERFACE
   fmt::fmt-header-only Threads::Threads ${CMAKE_DL_LIBS} wavemm_warnings)
 target_link_libraries(wavemm_internal PUBLIC wavemm_private)
 
-add_library(wavemm_formatted STATIC core/formatted.cpp)
-target_include_directories(wavemm_formatted PRIVATE .)
-target_link_libraries(wavemm_formatted PRIVATE fmt::fmt-header-only)
-set_target_properties(wavemm_formatted PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
-target_link_libraries(wavemm_private INTERFACE wavemm_formatted)
+# The tests and the bench link these too.
+add_library(wavemm_base STATIC core/formatted.cpp linux/system.cpp)
+target_include_directories(wavemm_base PRIVATE .)
+target_link_libraries(wavemm_base PRIVATE fmt::fmt-header-only)
+set_target_properties(wavemm_base PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+target_link_libraries(wavemm_private INTERFACE wavemm_base)
 
 function(wavemm_add_part name)
   add_library(wavemm_${name} OBJECT ${ARGN})
@@ -26,7 +27,7 @@ function(wavemm_add_part name)
 endfunction()
 
 # Programs that open vendor libraries themselves link this part too.
-wavemm_add_part(loader core/shared_library.cpp)
+wavemm_add_part(loader linux/shared_library.cpp)
 wavemm_add_part(core core/fusion.cpp core/fusion_arguments.cpp core/fusion_checks.cpp
   core/gating.cpp core/log.cpp core/operand.cpp core/overlap.cpp core/plan.cpp core/plan_cache.cpp core/problem.cpp core/tuning.cpp core/tuning_file.cpp)
 find_package(nlohmann_json 3.9 REQUIRED)

@@ -2,43 +2,10 @@
 #pragma once
 
 #include "kernels/decode/block.cuh"
+#include "kernels/dequantize.cuh"
 #include "kernels/stream_order.cuh"
 
 namespace wavemm::kernels::decode {
-
-/// The pair of weights from the `nth` on in a word, as (integer - zero) * scale, rounded once. An
-/// integer becomes a float by taking the place of a constant's last bits.
-template <class Integer, class Number>
-WAVEMM_DEVICE u32 dequantized_pair(u32 word, int nth, int zero, Number scale) {
-  constexpr int kBits = wave::detail::kBits<Integer>;
-  constexpr u32 kMask = (1 << kBits) - 1, kSign = kSame<Integer, u8> ? 0 : 1 << (kBits - 1);
-#ifdef __CUDA_ARCH__
-  if constexpr (kBits == 4) {
-    constexpr u32 kBoth = 0x10001, kOffset = (kSame<Number, f16> ? 0x6400 : 0x4300) | kSign;
-    const u32 minus_zero = (0x8000 + kOffset + zero) * kBoth, scales = bit_cast<u16>(scale) * kBoth;
-    u32 pair;
-#define WAVEMM_DEQUANTIZE(type, one)                                                       \
-  asm("{ .reg .b32 x, one, nothing; mov.b32 one, " one                                     \
-      "; mov.b32 nothing, 0x80008000;"                                                     \
-      "prmt.b32 x, %1, %2, %3; lop3.b32 x, x, 0x000f000f, %4, 0x6a;"                       \
-      "fma.rn." type " x, x, one, %5; fma.rn." type " %0, x, %6, nothing; }"               \
-      : "=r"(pair)                                                                         \
-      : "r"(word), "r"(word >> 4), "r"(0x0400 + 0x0101 * (nth / 2)), "r"(kOffset * kBoth), \
-        "r"(minus_zero), "r"(scales))
-    if constexpr (kSame<Number, f16>) WAVEMM_DEQUANTIZE("f16x2", "0x3c003c00");
-    if constexpr (kSame<Number, bf16>) WAVEMM_DEQUANTIZE("bf16x2", "0x3f803f80");
-#undef WAVEMM_DEQUANTIZE
-    return pair;
-  }
-#endif
-  constexpr u32 kOffset = 0x4b400000 | kSign;
-  const auto weight = [&](int i) -> u32 {
-    const f32 integer =
-        bit_cast<f32>((word >> i * kBits & kMask) ^ kOffset) - bit_cast<f32>(kOffset + zero);
-    return bit_cast<u16>(convert<Number>(integer * convert<f32>(scale)));
-  };
-  return weight(nth) | weight(nth + 1) << 16;
-}
 
 /// A lane's share. Lines past the last read as the last, and slices past k as the last too.
 template <class Config>

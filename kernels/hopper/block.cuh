@@ -34,10 +34,16 @@ struct Block {
   // C and D move in strips of one swizzled row's width. C's strips pass through the ring, each the
   // size of a stage's A, as many to a stage as fit.
   static constexpr int kStripCols = HopperShape::kRowBytes / sizeof(Element);
-  static constexpr int kStrips = kOutputCols / kStripCols;
+  static constexpr int kStrips = (kOutputCols + kStripCols - 1) / kStripCols;
   static constexpr int kStripsPerStage = kStageBytes / kBytesOfA;
 
   using Stages = Ring<Config::kStages, kStageBytes>;
+
+  /// The last strip ends with the tile, and so may overlap the one before it.
+  WAVEMM_DEVICE static u32 col_of_strip(u32 strip) {
+    if constexpr (kOutputCols % kStripCols == 0) return strip * kStripCols;
+    return smaller<u32>(strip * kStripCols, kOutputCols - kStripCols);
+  }
 
   WAVEMM_DEVICE static u32 rank_m() { return blockIdx.x; }
   WAVEMM_DEVICE static u32 rank_n() { return blockIdx.y; }

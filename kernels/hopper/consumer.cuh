@@ -182,9 +182,9 @@ class Consumer {
     constexpr int kTerms = Config::kPlanes == 1 ? 1 : split::kTerms;
 #pragma unroll
     for (Sum& sum : sums_) sum = 0;
+    if constexpr (Config::kScalesBlocks) scales.load(step);
 #pragma unroll 1
     do {
-      if constexpr (Config::kScalesBlocks) scales.load(step++);
       u32 stages[Config::kPlanes], barriers[Config::kPlanes];
 #pragma unroll
       for (int plane = 0; plane < Config::kPlanes; ++plane, ring_.advance()) {
@@ -202,6 +202,10 @@ class Consumer {
           issue_stage(step_sums_, a, b + 2 * first * HopperShape::kRowBytes, term > 0);
         }
         wgmma::commit();
+        if (Config::kScalesBlocks && first == 0) {
+          scales.advance();
+          scales.load(steps > 1 ? ++step : step);
+        }
         if (holds_any()) store_next_held();
         wgmma::wait<0>();
         wgmma::pin(step_sums_);
@@ -280,7 +284,7 @@ class Consumer {
   }
 
   [[nodiscard]] WAVEMM_DEVICE Chunk rounded(int chunk) const {
-    return Writer<Config>::rounded(&sums_[chunk * kSumsPerChunk]);
+    return Writer<Config>::rounded(&sums_[B::col_of_strip(chunk) / 2]);
   }
 
   template <bool kSurelyMapped, bool kBefore = false>
@@ -299,8 +303,9 @@ class Consumer {
       const u32 rows = ring_.stage() + in_stage * B::kBytesOfA + warp_row_ * HopperShape::kRowBytes;
 #pragma unroll
       for (int pair = 0; pair < kSumsPerChunk / 2; ++pair) {
+        const int i = B::col_of_strip(strip) / 2 + 2 * pair;
+        if (i < strip * kSumsPerChunk) continue;
         const auto c = *ptx::shared_pointer<Pair<Element>>(rows + pair_offset<Element>(pair));
-        const int i = strip * kSumsPerChunk + 2 * pair;
         keep(i, epilogue.plus_c({bit_cast<Value>(sums_[i]), bit_cast<Value>(sums_[i + 1])}, c));
       }
       if (in_stage == B::kStripsPerStage - 1 || strip == B::kStrips - 1) {
@@ -316,7 +321,7 @@ class Consumer {
 
   [[nodiscard]] WAVEMM_DEVICE Origin place_of(u32 chunk) const {
     return {held_origin_.batch, held_origin_.row + warp_row_,
-            held_origin_.col + chunk * B::kStripCols, held_origin_.end_row};
+            held_origin_.col + B::col_of_strip(chunk), held_origin_.end_row};
   }
 
   WAVEMM_DEVICE void store_next_held() {

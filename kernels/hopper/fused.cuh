@@ -3,6 +3,7 @@
 
 #include "kernels/fused_run.cuh"
 #include "kernels/hopper/block.cuh"
+#include "kernels/stream_order.cuh"
 
 namespace wavemm::kernels::hopper {
 
@@ -111,7 +112,7 @@ struct FusedTile : Margins<Config> {
 };
 
 /// The scales of a lane's sums at each step, where they change along k. A step has one along k, and
-/// each 128 columns have one of B's.
+/// each 128 columns have one of B's. They are loaded a step ahead.
 template <class Config>
 class StepScales {
   using B = Block<Config>;
@@ -129,19 +130,27 @@ class StepScales {
     }
   }
 
+  /// Those that no block has read yet come from DRAM, which takes longer than a step.
   WAVEMM_DEVICE void load(u32 step) {
+    constexpr int kLead = 3;
 #pragma unroll
     for (int i = 0; i < 2 + kAcross; ++i) {
       const Blocks& blocks = side(i);
-      const int along = static_cast<int>(blocks.depth.divide(step * B::kStepDepth).quotient *
-                                         blocks.values.col_stride);
-      values_[i] = static_cast<const f32*>(blocks.values.data)[lines_[i] + along];
+      const auto stride = static_cast<int>(blocks.values.col_stride);
+      const auto along = static_cast<int>(blocks.depth.divide(step * B::kStepDepth).quotient);
+      const f32* value = static_cast<const f32*>(blocks.values.data) + (lines_[i] + along * stride);
+      values_[i] = *value;
+      prefetch(value + i64{kLead} * stride);
     }
   }
 
-  [[nodiscard]] WAVEMM_DEVICE f32 of_sum(int i) const {
-    return values_[i / 2 % 2] * values_[2 + i / 64];
+  /// Moves on to the step that was loaded.
+  WAVEMM_DEVICE void advance() {
+#pragma unroll
+    for (int i = 0; i < 2 * kAcross; ++i) products_[i] = values_[i % 2] * values_[2 + i / 2];
   }
+
+  [[nodiscard]] WAVEMM_DEVICE f32 of_sum(int i) const { return products_[i / 2 % 2 + i / 64 * 2]; }
 
  private:
   [[nodiscard]] WAVEMM_DEVICE const Blocks& side(int i) const {
@@ -150,7 +159,7 @@ class StepScales {
 
   const Fusion& fusion_;
   int lines_[2 + kAcross] = {};
-  f32 values_[2 + kAcross] = {};
+  f32 values_[2 + kAcross] = {}, products_[2 * kAcross] = {};
 };
 
 }  // namespace wavemm::kernels::hopper

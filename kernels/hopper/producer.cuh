@@ -126,7 +126,7 @@ class Producer {
       ptx::arrive_expecting(ring_.full_barrier(), strips * B::kBytesOfA);
 #pragma unroll 1
       for (int strip = 0; strip < strips; ++strip) {
-        const u32 col = origin_.col + (first + strip) * B::kStripCols;
+        const u32 col = origin_.col + B::col_of_strip(first + strip);
         ptx::load_box(ring_.stage() + strip * B::kBytesOfA, args_.c_map,
                       {col, origin_.row, origin_.batch & args_.c_batch_mask}, ring_.full_barrier());
       }

@@ -20,8 +20,8 @@ WAVEMM_DEVICE u32 shared_base() {
 }
 
 template <class T>
-WAVEMM_DEVICE const T* shared_pointer(u32 address) {
-  return static_cast<const T*>(__cvta_shared_to_generic(address));
+WAVEMM_DEVICE T* shared_pointer(u32 address) {
+  return static_cast<T*>(__cvta_shared_to_generic(address));
 }
 
 /// The thread's warp, in a form that the compiler knows to be the same for all its lanes.
@@ -106,6 +106,14 @@ WAVEMM_DEVICE void arrive_expecting(u32 barrier, u32 bytes) {
                : "memory");
 }
 
+WAVEMM_DEVICE void arrive_if(bool condition, u32 barrier) {
+  asm volatile(
+      "{ .reg .pred p; setp.ne.u32 p, %1, 0; @p mbarrier.arrive.shared::cta.b64 _, [%0]; }" ::"r"(
+          barrier),
+      "r"(static_cast<u32>(condition))
+      : "memory");
+}
+
 /// The address of the same place in another block of the cluster.
 WAVEMM_DEVICE u32 in_block(u32 address, u32 rank) {
   u32 remote;
@@ -119,22 +127,6 @@ WAVEMM_DEVICE void arrive_in_cluster_if(bool condition, u32 barrier) {
           "r"(barrier),
       "r"(static_cast<u32>(condition))
       : "memory");
-}
-
-/// The bits of a pair of 8- or 16-bit elements, as narrowed() would give them.
-template <class T>
-WAVEMM_DEVICE u32 narrow_pair(f32 first, f32 second) {
-  Raw<2 * sizeof(T)> bits;
-#define WAVEMM_NARROW(Type, opcode, kind) \
-  if constexpr (kSame<T, Type>) asm(opcode " %0, %1, %2;" : kind(bits) : "f"(second), "f"(first))
-  WAVEMM_NARROW(f16, "cvt.rn.f16x2.f32", "=r");
-  WAVEMM_NARROW(bf16, "cvt.rn.bf16x2.f32", "=r");
-  WAVEMM_NARROW(e4m3, "cvt.rn.satfinite.e4m3x2.f32", "=h");
-  WAVEMM_NARROW(e5m2, "cvt.rn.satfinite.e5m2x2.f32", "=h");
-#undef WAVEMM_NARROW
-  if constexpr (kOneOf<T, i8, u8>)
-    bits = bit_cast<u16>(Pair<T>{narrowed<T>(first), narrowed<T>(second)});
-  return bits;
 }
 
 /// With any cast, the compiler keeps sums as integers and serialises the wgmma.

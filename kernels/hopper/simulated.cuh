@@ -48,17 +48,14 @@ inline void sync_cluster(WAVEMM_SIM_LINE) {
 
 inline void init_barrier(u32 barrier, u32 arrivals) { wavemm_sim_mbarrier_init(barrier, arrivals); }
 inline void arrive_expecting(u32 barrier, u32 bytes) { wavemm_sim_mbarrier_arrive(barrier, bytes); }
-inline void arrive_in_cluster_if(bool condition, u32 barrier) {
+inline void arrive_if(bool condition, u32 barrier) {
   if (condition) wavemm_sim_mbarrier_arrive(barrier, 0);
 }
+inline void arrive_in_cluster_if(bool condition, u32 barrier) { arrive_if(condition, barrier); }
 inline void wait(u32 barrier, u32 parity, WAVEMM_SIM_LINE) {
   wavemm_sim_mbarrier_wait(barrier, parity, line);
 }
 
-template <class T>
-u32 narrow_pair(f32 first, f32 second) {
-  return bit_cast<Raw<2 * sizeof(T)>>(Pair<T>{narrowed<T>(first), narrowed<T>(second)});
-}
 template <class Sum>
 u32 bits_of(Sum sum) {
   return bit_cast<u32>(sum);
@@ -142,7 +139,14 @@ template <class A, class B, bool kDenseKA, bool kDenseKB, int kCount>
 void multiply(sum_t<A> (&sums)[kCount], u64 a, u64 b, bool accumulate, WAVEMM_SIM_LINE) {
   const ptx::WarpgroupInstruction instruction{kElement<A>, kElement<B>, kDenseKA, kDenseKB,
                                               accumulate,  2 * kCount,  a,        b};
-  wavemm_sim_wgmma(&instruction, sums, line);
+  wavemm_sim_wgmma(&instruction, nullptr, sums, line);
+}
+
+template <class T, int kCount>
+void add_product(f32 (&sums)[kCount], const u32 (&a)[4], u64 b, WAVEMM_SIM_LINE) {
+  const ptx::WarpgroupInstruction instruction{kElement<T>, kElement<T>, true, true,
+                                              true,        2 * kCount,  0,    b};
+  wavemm_sim_wgmma(&instruction, a, sums, line);
 }
 
 }  // namespace wavemm::kernels::wgmma

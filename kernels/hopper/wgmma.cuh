@@ -56,13 +56,15 @@ WAVEMM_DEVICE void pin(Sum (&sums)[kCount]) {
 #define WAVEMM_BELOW_120 WAVEMM_BELOW_90 WAVEMM_TEN(9) WAVEMM_TEN(10) WAVEMM_TEN(11)
 #define WAVEMM_NAMES_64 "{" WAVEMM_BELOW_30 "%30,%31}, %32, %33, p"
 #define WAVEMM_NAMES_128 "{" WAVEMM_BELOW_60 "%60,%61,%62,%63}, %64, %65, p"
+#define WAVEMM_NAMES_160 "{" WAVEMM_BELOW_60 WAVEMM_TEN(6) "%70,%71,%72,%73,%74,%75,%76,%77,%78,%79}, %80, %81, p"
 #define WAVEMM_NAMES_192 "{" WAVEMM_BELOW_90 "%90,%91,%92,%93,%94,%95}, %96, %97, p"
 #define WAVEMM_NAMES_256 "{" WAVEMM_BELOW_120 "%120,%121,%122,%123,%124,%125,%126,%127}, %128, %129, p"
 #define WAVEMM_FOUR(r, i) r(sums[i]), r(sums[(i) + 1]), r(sums[(i) + 2]), r(sums[(i) + 3])
 #define WAVEMM_SIXTEEN(r, i) WAVEMM_FOUR(r, i), WAVEMM_FOUR(r, (i) + 4), WAVEMM_FOUR(r, (i) + 8), WAVEMM_FOUR(r, (i) + 12)
 #define WAVEMM_SUMS_64(r) WAVEMM_SIXTEEN(r, 0), WAVEMM_SIXTEEN(r, 16)
 #define WAVEMM_SUMS_128(r) WAVEMM_SUMS_64(r), WAVEMM_SIXTEEN(r, 32), WAVEMM_SIXTEEN(r, 48)
-#define WAVEMM_SUMS_192(r) WAVEMM_SUMS_128(r), WAVEMM_SIXTEEN(r, 64), WAVEMM_SIXTEEN(r, 80)
+#define WAVEMM_SUMS_160(r) WAVEMM_SUMS_128(r), WAVEMM_SIXTEEN(r, 64)
+#define WAVEMM_SUMS_192(r) WAVEMM_SUMS_160(r), WAVEMM_SIXTEEN(r, 80)
 #define WAVEMM_SUMS_256(r) WAVEMM_SUMS_192(r), WAVEMM_SIXTEEN(r, 96), WAVEMM_SIXTEEN(r, 112)
 #define WAVEMM_WGMMA(n, keep, X, Y, types, r, tail)                                       \
   if constexpr (2 * kCount == (n) && kSame<A, X> && kSame<B, Y>) {                        \
@@ -83,16 +85,35 @@ WAVEMM_DEVICE void pin(Sum (&sums)[kCount]) {
   WAVEMM_WGMMA(n, keep, i8, u8, "k32.s32.s8.u8", "+r", "")                  \
   WAVEMM_WGMMA(n, keep, u8, i8, "k32.s32.u8.s8", "+r", "")                  \
   WAVEMM_WGMMA(n, keep, u8, u8, "k32.s32.u8.u8", "+r", "")
+#define WAVEMM_SUMS_32(r) WAVEMM_SIXTEEN(r, 0)
+#define WAVEMM_FROM_REGISTERS(n, T, names)                                                    \
+  if constexpr (2 * kCount == (n) && kSame<Number, T>) {                                      \
+    asm volatile("wgmma.mma_async.sync.aligned.m64n" #n "k16.f32." #T "." #T " {" names ", 1, 1, 1, 0;" \
+                 : WAVEMM_SUMS_##n("+f")                                                      \
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b));                       \
+  }
+#define WAVEMM_BOTH_TYPES(n, names) WAVEMM_FROM_REGISTERS(n, f16, names) WAVEMM_FROM_REGISTERS(n, bf16, names)
 // clang-format on
 
 /// sums = A * B, plus the old sums if `accumulate`.
 template <class A, class B, bool kDenseKA, bool kDenseKB, int kCount>
 WAVEMM_DEVICE void multiply(sum_t<A> (&sums)[kCount], u64 a, u64 b, bool accumulate) {
-  static_assert(kCount % 32 == 0 && kCount <= 128, "tile_n must be 64, 128, 192 or 256");
+  static_assert(kCount == 80 || (kCount % 32 == 0 && kCount <= 128));
   WAVEMM_EVERY_TYPE(64, "%34", "%35, %36")
   WAVEMM_EVERY_TYPE(128, "%66", "%67, %68")
+  WAVEMM_EVERY_TYPE(160, "%82", "%83, %84")
   WAVEMM_EVERY_TYPE(192, "%98", "%99, %100")
   WAVEMM_EVERY_TYPE(256, "%130", "%131, %132")
+}
+
+/// sums += A * B, where a lane holds pairs of A as it does the sums of 16 columns, and B is dense
+/// along k. `a` must not change until the wait.
+template <class Number, int kCount>
+WAVEMM_DEVICE void add_product(f32 (&sums)[kCount], const u32 (&a)[4], u64 b) {
+  static_assert(kCount == 16 || kCount == 32 || kCount == 64);
+  WAVEMM_BOTH_TYPES(32, WAVEMM_TEN() "%10,%11,%12,%13,%14,%15}, {%16,%17,%18,%19}, %20")
+  WAVEMM_BOTH_TYPES(64, WAVEMM_BELOW_30 "%30,%31}, {%32,%33,%34,%35}, %36")
+  WAVEMM_BOTH_TYPES(128, WAVEMM_BELOW_60 "%60,%61,%62,%63}, {%64,%65,%66,%67}, %68")
 }
 
 #endif

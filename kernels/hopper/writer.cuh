@@ -30,8 +30,7 @@ class Writer {
 #pragma unroll
     for (int i = 0; i < Chunk::kWords; ++i) {
       const auto pair = [&](auto at) {
-        return ptx::narrow_pair<Result>(bit_cast<f32>(sums[2 * at]),
-                                        bit_cast<f32>(sums[2 * at + 1]));
+        return narrow_pair<Result>(bit_cast<f32>(sums[2 * at]), bit_cast<f32>(sums[2 * at + 1]));
       };
       if constexpr (sizeof(Result) == 1) {
         chunk.words[i] = pair(2 * i) | pair(2 * i + 1) << 16;

@@ -186,9 +186,10 @@ class Writer {
         WAVEMM_UNROLL
         for (const auto& of_c : c) {
           if (left > 0) {
-            finished(epilogue, total_in_parts<kCount>(at),
-                     bit_cast<Run<Element, kCount * kParts>>(of_c))
-                .store(static_cast<Element*>(args_.output.d.data) + in_d);
+            auto values = epilogue.scaled(total_in_parts<kCount>(at));
+            if (epilogue.reads_c())
+              values = epilogue.plus_c(values, bit_cast<Run<Element, kCount * kParts>>(of_c));
+            epilogue.rounded(values).store(static_cast<Element*>(args_.output.d.data) + in_d);
           }
           left -= comb.hop;
           at += comb.image_hop;
@@ -196,21 +197,6 @@ class Writer {
         }
       }
     }
-  }
-
-  template <class Epilogue, class Element, int kCount>
-  WAVEMM_DEVICE static Run<Element, kCount> finished(const Epilogue& epilogue,
-                                                     const Run<Part, kCount>& sums,
-                                                     const Run<Element, kCount>& c) {
-    Run<Element, kCount> run;
-    WAVEMM_UNROLL
-    for (int i = 0; i < kCount; i += 2) {
-      auto pair = epilogue.scaled(Pair<Part>{sums.elements[i], sums.elements[i + 1]});
-      if (epilogue.reads_c()) pair = epilogue.plus_c(pair, {c.elements[i], c.elements[i + 1]});
-      run.elements[i] = narrowed<Element>(pair.first);
-      run.elements[i + 1] = narrowed<Element>(pair.second);
-    }
-    return run;
   }
 
   const SmallArguments& args_;

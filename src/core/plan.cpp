@@ -13,8 +13,8 @@ namespace {
 constexpr std::size_t kMaxPlanBytes = 1024;
 
 /// In the order of Kernel's values.
-constexpr std::array<std::string_view, 7> kKernelNames{"hopper", "tiled",   "tiny",  "thin",
-                                                       "decode", "blocked", "direct"};
+constexpr std::array<std::string_view, 8> kKernelNames{"hopper", "tiled", "tiny",    "thin",
+                                                       "decode", "mixed", "blocked", "direct"};
 
 struct Field {
   std::string_view name;

@@ -8,7 +8,7 @@
 
 namespace wavemm {
 
-enum class Kernel : std::uint8_t { hopper, tiled, tiny, thin, decode, blocked, direct };
+enum class Kernel : std::uint8_t { hopper, tiled, tiny, thin, decode, mixed, blocked, direct };
 
 /// How to run a normalised Problem. A field that the kernel does not use is 0.
 struct Plan {

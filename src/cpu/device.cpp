@@ -1,8 +1,7 @@
 #include "cpu/device.hpp"
 
-#include <unistd.h>
-
 #include "core/create_once.hpp"
+#include "core/system.hpp"
 #include "cpu/copy.hpp"
 #include "cpu/loop_nest.hpp"
 #include "cpu/machine.hpp"
@@ -15,9 +14,9 @@ class CpuDevice final : public Device {
  public:
   explicit CpuDevice(const Machine& machine) : machine_(machine) {
     info_.backend = WAVEMM_BACKEND_CPU;
-    info_.name = processor_name();
+    info_.name = os::processor_name();
     info_.arch = machine_.isa.name;
-    info_.memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    info_.memory_bytes = os::memory_bytes();
     info_.units = machine_.threads;
     if (machine_.isa.bf16_dots != nullptr) info_.departures = WAVEMM_FLUSHES_BF16_SUBNORMALS;
   }

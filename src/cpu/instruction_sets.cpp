@@ -5,29 +5,25 @@
 
 #ifdef __x86_64__
 #include <cpuid.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-#elif defined(__aarch64__)
-#include <asm/hwcap.h>
-#include <sys/auxv.h>
 #endif
+
+#include "core/system.hpp"
 
 namespace wavemm::cpu {
 namespace {
 
-#ifdef __x86_64__
-
-/// Linux then wants larger signal stacks, so only a product that would use AMX asks.
+/// Asking has a cost to the program, so only a product that would use AMX does.
 bool amx_is_permitted() {
-  constexpr int kRequestPermission = 0x1023, kTileData = 18, kNotAsked = 1;
-  static constinit std::atomic<long> answer = kNotAsked;
-  if (answer == kNotAsked) {
-    long expected = kNotAsked;
-    answer.compare_exchange_strong(expected,
-                                   syscall(SYS_arch_prctl, kRequestPermission, kTileData));
+  enum class Answer : std::uint8_t { not_asked, no, yes };
+  static constinit std::atomic<Answer> answer = Answer::not_asked;
+  if (answer == Answer::not_asked) {
+    Answer expected = Answer::not_asked;
+    answer.compare_exchange_strong(expected, os::ask_for_amx() ? Answer::yes : Answer::no);
   }
-  return answer == 0;
+  return answer == Answer::yes;
 }
+
+#ifdef __x86_64__
 
 /// Not every compiler that builds wavemm has names for the later features.
 void add_paths(std::vector<InstructionSet>& paths) {
@@ -52,14 +48,12 @@ void add_paths(std::vector<InstructionSet>& paths) {
 
 #else
 
-bool amx_is_permitted() { return false; }
-
 void add_paths([[maybe_unused]] std::vector<InstructionSet>& paths) {
 #ifdef __aarch64__
   paths.push_back({"neon", &kNeonRoutines});
-  if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) == 0) return;
+  if (!os::has(os::ArmFeature::dot_products)) return;
   paths.push_back({"neon-dot", &kNeonRoutines, nullptr, &kNeonDots.bytes});
-  if ((getauxval(AT_HWCAP2) & HWCAP2_BF16) == 0) return;
+  if (!os::has(os::ArmFeature::bf16)) return;
   paths.push_back({"neon-bf16", &kNeonRoutines, &kNeonDots.bf16, &kNeonDots.bytes});
 #endif
 }

@@ -1,14 +1,11 @@
 #include "cpu/machine.hpp"
 
-#include <sched.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <fstream>
 
 #include "core/environment.hpp"
 #include "core/error.hpp"
 #include "core/number.hpp"
+#include "core/system.hpp"
 
 namespace wavemm::cpu {
 namespace {
@@ -31,25 +28,14 @@ int positive_integer(std::string_view text) {
 }
 
 /// Many Arm systems and some virtual machines do not say.
-Index cache_bytes(int name, Index usual) {
-  const Index bytes = sysconf(name);
+Index cache_bytes(int level, Index usual) {
+  const Index bytes = os::cache_bytes(level);
   return bytes > 0 ? bytes : usual;
 }
 
 }  // namespace
 
-int usable_cpus() {
-  // The main thread's mask: the first caller may be a thread that is pinned to one CPU.
-  cpu_set_t mask;
-  Index cpus = sched_getaffinity(getpid(), sizeof(mask), &mask) == 0
-                   ? CPU_COUNT(&mask)
-                   : sysconf(_SC_NPROCESSORS_ONLN);
-  Index quota = 0, period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
-    cpus = std::min(cpus, ceil_div(quota, period));
-  }
-  return static_cast<int>(std::clamp<Index>(cpus, 1, kMaxThreads));
-}
+int usable_cpus() { return static_cast<int>(std::clamp<Index>(os::cpus(), 1, kMaxThreads)); }
 
 int thread_limit(int cpus) {
   if (const std::string_view own = environment("WAVEMM_NUM_THREADS"); !own.empty()) {
@@ -71,8 +57,8 @@ int thread_limit(int cpus) {
 Machine default_machine() {
   return {.isa = usable_instruction_sets().front(),
           .threads = usable_cpus(),
-          .l1_bytes = cache_bytes(_SC_LEVEL1_DCACHE_SIZE, Index{32} << 10),
-          .l2_bytes = cache_bytes(_SC_LEVEL2_CACHE_SIZE, Index{512} << 10)};
+          .l1_bytes = cache_bytes(1, Index{32} << 10),
+          .l2_bytes = cache_bytes(2, Index{512} << 10)};
 }
 
 Machine detect_machine() {
@@ -80,15 +66,6 @@ Machine detect_machine() {
   machine.isa = chosen_instruction_set();
   machine.threads = thread_limit(machine.threads);
   return machine;
-}
-
-std::string processor_name() {
-  std::ifstream facts("/proc/cpuinfo");
-  for (std::string line; std::getline(facts, line);) {
-    const std::size_t colon = line.find(": ");
-    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
-  }
-  return "CPU";
 }
 
 }  // namespace wavemm::cpu

@@ -1,8 +1,6 @@
 // What this process may use of the CPU.
 #pragma once
 
-#include <string>
-
 #include "cpu/instruction_sets.hpp"
 
 namespace wavemm::cpu {
@@ -26,7 +24,5 @@ Machine default_machine();
 
 /// Throws if WAVEMM_CPU_ISA or WAVEMM_NUM_THREADS is wrong.
 Machine detect_machine();
-
-std::string processor_name();
 
 }  // namespace wavemm::cpu

@@ -1,7 +1,6 @@
 #include "cpu/pool.hpp"
 
 #include <pthread.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include <exception>
 
 #include "core/create_once.hpp"
+#include "core/system.hpp"
 #include "cpu/machine.hpp"
 #include "cpu/scratch.hpp"
 
@@ -64,14 +64,6 @@ class SignalsBlocked {
  private:
   sigset_t before_{};
 };
-
-/// A thread inherits its creator's affinity, which may be a single CPU.
-void take_affinity_of_process() {
-  cpu_set_t mask;
-  if (sched_getaffinity(getpid(), sizeof(mask), &mask) == 0) {
-    sched_setaffinity(0, sizeof(mask), &mask);
-  }
-}
 
 }  // namespace
 
@@ -150,8 +142,7 @@ int Pool::start_workers(int wanted) {
 }
 
 void Pool::serve(int index) {
-  pthread_setname_np(pthread_self(), "wavemm");
-  take_affinity_of_process();
+  os::become_worker("wavemm");
   Worker& self = workers_[index];
   for (std::uint32_t rings = self.doorbell; !stopping_; rings = self.doorbell) {
     if (State state = invited; self.state.compare_exchange_strong(state, working)) {

@@ -1,7 +1,5 @@
 #include "cpu/scratch.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -9,6 +7,7 @@
 #include <memory>
 
 #include "core/per_thread.hpp"
+#include "core/system.hpp"
 #include "cpu/routines.hpp"
 
 namespace wavemm::cpu {
@@ -23,7 +22,7 @@ struct Scratch {
 std::byte* allocate(std::size_t bytes) {
   constexpr std::size_t kHugePage = std::size_t{2} << 20;
   void* memory = std::aligned_alloc(bytes < kHugePage ? kCacheLineBytes : kHugePage, bytes);
-  if (memory != nullptr && bytes >= kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
+  if (memory != nullptr && bytes >= kHugePage) os::prefer_huge_pages(memory, bytes);
   return static_cast<std::byte*>(memory);
 }
 

@@ -31,5 +31,5 @@ endif()
 wavemm_add_part(gpu
   kernel_spec.cpp lines.cpp packing.cpp panels.cpp pass.cpp planner.cpp program.cpp recipe.cpp
   target.cpp tensor_maps.cpp
-  tiling.cpp decode_plans.cpp hopper_cost.cpp hopper_plans.cpp tiled_cost.cpp tiled_plans.cpp
+  tiling.cpp decode_plans.cpp mixed_plans.cpp hopper_cost.cpp hopper_plans.cpp tiled_cost.cpp tiled_plans.cpp
   small_cost.cpp small_launch.cpp small_rules.cpp thin_plans.cpp tiny_plans.cpp unstaged_plans.cpp)

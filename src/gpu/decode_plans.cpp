@@ -47,10 +47,8 @@ int registers_for(const Target& target, const Problem& problem, const Plan& plan
   return static_cast<int>(round_up(sums + 2 * weights + 2 * plan.share_n * 32 / holders + 24, 8));
 }
 
-/// A unit's registers are in four files, and a wave's lie in one.
 int waves_per_unit(const Target& target, const Problem& problem, const Plan& plan) {
-  return 4 * (target.registers_per_unit / 4 /
-              (registers_for(target, problem, plan) * target.wave_size));
+  return target.waves_that_fit(registers_for(target, problem, plan));
 }
 
 std::string_view fault_of(const Target& target, const Problem& problem, const Plan& plan) {
@@ -144,10 +142,8 @@ Plan checked_decode_plan(const Facts& facts, const Problem& problem, const Plan&
 }
 
 int decode_blocks_per_unit(const Target& target, const Problem& problem, const Plan& plan) {
-  constexpr int kReservedByNvidia = 1024;
   const DecodeShape shape = decode_shape(plan);
-  const int shared = shape.shared_bytes() + (target.is_nvidia() ? kReservedByNvidia : 0);
-  return std::max(std::min(target.shared_bytes_per_unit / shared,
+  return std::max(std::min(target.blocks_that_fit(shape.shared_bytes()),
                            waves_per_unit(target, problem, plan) / shape.waves()),
                   1);
 }

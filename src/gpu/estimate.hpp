@@ -12,6 +12,7 @@ namespace wavemm::gpu {
 double hopper_us(const Facts& facts, const Problem& problem, const Plan& plan);
 double tiled_us(const Facts& facts, const Problem& problem, const Plan& plan);
 double decode_us(const Facts& facts, const Problem& problem, const Plan& plan);
+double mixed_us(const Facts& facts, const Problem& problem, const Plan& plan);
 double small_us(const Facts& facts, const Problem& problem, const Plan& plan);
 
 // Fitted to an H100.

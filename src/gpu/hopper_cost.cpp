@@ -11,12 +11,14 @@ constexpr double kPerPromotion = 100, kPerPromotedColumn = 0.609;
 constexpr double kLoadLatency = 805;
 constexpr double kIssuePerRow = 1.09, kIssuePerStraddlingRow = 2.78;
 constexpr double kLandingPerRow = 1.55;
+constexpr double kPerRowOfOddTile = 1.43;  ///< Across k, its boxes overlap and straddle.
 constexpr double kL2RowsPerCycle = 37.2, kStraddlingRowWeight = 1.03;
 constexpr double kMostMerged = 1.36, kReadersForHalfOfThat = 3.81;
 constexpr double kZeroFillPerRow = 5.71, kZeroFillPerRowAlone = 1.86;
 
 constexpr double kPerJob = 444, kPerJobOfThreeConsumers = 897;
 constexpr double kStorePerElement = 0.0787, kLaneStorePerElement = 0.205;
+constexpr double kLaneStorePerElementOfTallTile = 0.242;
 constexpr double kPartialPerElement = 0.176, kLoadPerElementOfC = 0.0106;
 
 constexpr double kHopperStartUs = 1.02, kClusterStartUs = 0.0607;
@@ -26,13 +28,15 @@ struct Feed {
   /// `readers` clusters need each tile at once, and `peers` blocks of each.
   Feed(const Lines& lines, std::int64_t extent, int tile, int peers, double readers) {
     const bool straddles = !lines.aligned_to(128);
-    rows = real(std::min<std::int64_t>(lines.along_k ? extent : round_up(extent, 64), tile));
+    const double boxes = lines.along_k || tile % 64 == 0 ? 1 : kPerRowOfOddTile;
+    rows =
+        real(std::min<std::int64_t>(lines.along_k ? extent : round_up(extent, 64), tile)) * boxes;
     issued_rows = rows / peers;
     issue_cycles = issued_rows * (straddles ? kIssuePerStraddlingRow : kIssuePerRow);
     // Neighbours' plain requests for a row merge on their way to L2. Multicast ones do not.
     const double merged =
         peers == 1 ? kMostMerged * (readers - 1) / (readers + kReadersForHalfOfThat) : 0;
-    l2_rows = real(extent) / real(ceil_div(extent, tile)) / peers *
+    l2_rows = real(extent) / real(ceil_div(extent, tile)) / peers * boxes *
               (straddles ? kStraddlingRowWeight : 1) / (1 + merged);
   }
 
@@ -86,8 +90,10 @@ class HopperEstimate : public Estimate {
         past_k * (a.issued_rows + b.issued_rows) *
         std::max(kZeroFillPerRow * active / facts_.multiprocessors, kZeroFillPerRowAlone);
     const double load_c = problem_.reads_c() ? kLoadPerElementOfC * tile_elements() * width() : 0;
+    const double by_lanes =
+        plan_.tile_m > 64 ? kLaneStorePerElementOfTallTile : kLaneStorePerElement;
     const double store = rows_inside_ * cols_inside_ *
-                         (recipe_.d.mappable() ? kStorePerElement * width() : kLaneStorePerElement);
+                         (recipe_.d.mappable() ? kStorePerElement * width() : by_lanes);
     return overlapped(multiply + zero_fill + load_c, store);
   }
 

@@ -5,6 +5,7 @@
 
 #include "core/fusion_arguments.hpp"
 #include "gpu/recipe.hpp"
+#include "gpu/tensor_maps.hpp"
 #include "kernels/arguments.hpp"
 
 namespace wavemm::gpu {
@@ -13,9 +14,6 @@ namespace {
 using kernels::HopperShape;
 
 constexpr std::array<Tile, 3> kClusters{{{1, 1}, {2, 1}, {1, 2}}};
-
-// The copy engine's coordinates are signed 32-bit numbers.
-constexpr std::int64_t kMaxExtent = (std::int64_t{1} << 31) - 1024;
 
 bool splits(const Problem& problem) {
   return real_type_of(problem.a.type) == Type::f32 && problem.math != Math::tf32;
@@ -45,7 +43,7 @@ std::string_view obstacle_to_hopper(const Facts& facts, const Problem& problem) 
   if (problem.k == 0) return "k or alpha is 0";
   if (splits(problem) && problem.k < kLeastDepthToSplit) return "k is too short to split f32";
   const Product product(facts.target, problem, {.kernel = Kernel::hopper});
-  if (std::max({problem.m, product.n, product.k, problem.batches}) > kMaxExtent) {
+  if (std::max({problem.m, product.n, product.k, problem.batches}) > kMaxMappedExtent) {
     return "a size is near or past 2^31";
   }
   if (is_complex(problem.d.type) && lines_of_result(problem, problem.d).operand.col_stride != 1) {
@@ -78,9 +76,10 @@ bool has_tile(const Problem& problem, const Plan& plan) {
   const bool is_plain = !hopper_promotes(problem, plan) && !problem.fused().grouped() &&
                         plan.gated == 0 && steps_of(problem).bits == 0;
   return plan.stages >= least_stages(plan) && (plan.tile_m <= 128 || is_plain) &&
-         cols * bytes_of(problem.d.type) % HopperShape::kRowBytes == 0 && cols % 64 == 0 &&
+         cols * bytes_of(real_type_of(problem.d.type)) >= HopperShape::kRowBytes &&
+         (plan.gated == 0 || cols % 64 == 0) &&
          (plan.cluster_m == 1 || problem.fused().grouping != WAVEMM_GROUPS_ALONG_M) &&
-         (plan.tile_n != 192 || !problem.scales_blocks());
+         (256 % plan.tile_n == 0 || !problem.scales_blocks());
 }
 
 }  // namespace

@@ -16,8 +16,8 @@ struct Tile {
 };
 
 /// Each is a kernel to compile for every type and layout, so they are few.
-inline constexpr std::array<Tile, 7> kHopperTiles{
-    {{128, 256}, {192, 192}, {128, 192}, {128, 128}, {64, 192}, {64, 128}, {64, 64}}};
+inline constexpr std::array<Tile, 8> kHopperTiles{
+    {{128, 256}, {192, 192}, {128, 192}, {128, 160}, {128, 128}, {64, 192}, {64, 128}, {64, 64}}};
 
 /// Whether the kernel moves its sums out of the matrix unit after each step, and adds them in f32.
 inline bool hopper_promotes(const Problem& problem, const Plan& plan) {

@@ -14,11 +14,12 @@ struct Names {
 };
 
 /// In the order of Kind's values.
-constexpr std::array<Names, 8> kNames{{{"hopper", "hopper", "Hopper"},
+constexpr std::array<Names, 9> kNames{{{"hopper", "hopper", "Hopper"},
                                        {"tiled", "tiled", "Tiled"},
                                        {"tiny", "small", "Small"},
                                        {"thin", "small", "Small"},
                                        {"decode", "decode", "Decode"},
+                                       {"mixed", "mixed", "Mixed"},
                                        {"pack", "pack", "Pack"},
                                        {"reduce", "reduce", "Reduce"},
                                        {"self_check", "self_check", "SelfCheck"}}};
@@ -47,6 +48,7 @@ std::string KernelSpec::name() const {
   text += formatted("_{}x{}", tile_m, tile_n);
   if (kind == Kind::tiled) text += formatted("x{}_w{}x{}_s{}", tile_k, waves_m, waves_n, stages);
   if (kind == Kind::decode) text += formatted("x{}_by{}", tile_k, share_n);
+  if (kind == Kind::mixed) text += formatted("_s{}_span{}", stages, scale_span);
   if (threads != 0) {
     text +=
         formatted("x{}_by{}x{}_m{}_t{}_s{}", tile_k, share_m, share_n, matrices, threads, stages);
@@ -75,7 +77,7 @@ struct Config {{
   static constexpr int kWavesM = {waves_m}, kWavesN = {waves_n}, kStages = {stages};
   static constexpr int kShareM = {share_m}, kShareN = {share_n};
   static constexpr int kMatrices = {matrices}, kThreads = {threads};
-  static constexpr int kPlanes = {planes};
+  static constexpr int kPlanes = {planes}, kScaleSpan = {scale_span};
   static constexpr bool kPromotes = {promotes}, kScalesBlocks = {scales_blocks}, kZeros = {zeros};
   static constexpr bool kGates = {gates};
   static constexpr u32 kSteps = {steps};
@@ -96,7 +98,7 @@ WAVEMM_ENTRY({name}, {type}<Config>, {blocks})
       fmt::arg("share_m", share_m), fmt::arg("share_n", share_n), fmt::arg("matrices", matrices),
       fmt::arg("threads", threads), fmt::arg("blocks", blocks_per_unit),
       fmt::arg("scales_blocks", scales_blocks), fmt::arg("zeros", zeros), fmt::arg("gates", gates),
-      fmt::arg("steps", steps), fmt::arg("grouping", grouping));
+      fmt::arg("scale_span", scale_span), fmt::arg("steps", steps), fmt::arg("grouping", grouping));
 }
 
 kernels::u32 steps_when_running(const Problem& problem) {

@@ -14,7 +14,17 @@ namespace wavemm::gpu {
 /// All that is fixed when a kernel is compiled. Sizes, strides, scalars, clusters and the
 /// schedule are arguments, so that few kernels serve all problems.
 struct KernelSpec {
-  enum class Kind : std::uint8_t { hopper, tiled, tiny, thin, decode, pack, reduce, self_check };
+  enum class Kind : std::uint8_t {
+    hopper,
+    tiled,
+    tiny,
+    thin,
+    decode,
+    mixed,
+    pack,
+    reduce,
+    self_check
+  };
 
   Kind kind = Kind::pack;
   Type input = Type::f32, input_b = input;  ///< What is multiplied.
@@ -28,14 +38,15 @@ struct KernelSpec {
   int waves_m = 0, waves_n = 0;
   int stages = 0;
   int share_m = 0, share_n = 0, matrices = 0, threads = 0;  ///< See kernels::SmallShape.
-  int planned_shared_bytes = 0;  ///< What that gives, or kernels::DecodeShape.
+  int planned_shared_bytes = 0;  ///< What that gives, or the shape of decode or mixed.
   int blocks_per_unit = 1;       ///< NVIDIA's compiler leaves registers for so many.
   bool fma = false, gathers = false;
   bool promotes = false;   ///< See hopper_promotes().
   kernels::u32 steps = 0;  ///< See kernels::Steps.
   wavemm_grouping grouping = WAVEMM_NO_GROUPS;
   bool gates = false, scales_blocks = false;
-  bool zeros = false;  ///< Whether decode's weights have them.
+  bool zeros = false;  ///< Whether integer weights have them.
+  int scale_span = 0;  ///< See kernels::mixed::Scales.
 
   auto operator<=>(const KernelSpec&) const = default;
 

@@ -5,6 +5,7 @@
 #include "core/fusion_arguments.hpp"
 #include "gpu/decode_plans.hpp"
 #include "gpu/hopper_plans.hpp"
+#include "gpu/mixed_plans.hpp"
 #include "gpu/packing.hpp"
 #include "gpu/small_launch.hpp"
 #include "gpu/tensor_maps.hpp"
@@ -70,6 +71,8 @@ void Pass::launch(Context& context, char* scratch, Stream stream) const {
     multiply_by_hopper(context, placed.read, output, stream);
   } else if (plan_.kernel == Kernel::decode) {
     multiply_by_decode(context, facts_, problem_, plan_, tiling_, output, stream);
+  } else if (plan_.kernel == Kernel::mixed) {
+    multiply_by_mixed(context, facts_, problem_, plan_, tiling_, output, stream);
   } else if (plan_.is_small()) {
     multiply_by_small(context, facts_, problem_, plan_, tiling_, output, stream);
   } else {
@@ -104,6 +107,7 @@ Pass Pass::in_plain_f32() const {
 KernelSpec Pass::multiply_kernel() const {
   if (plan_.is_small()) return small_kernel(facts_.target, problem_, plan_);
   if (plan_.kernel == Kernel::decode) return decode_kernel(facts_.target, problem_, plan_);
+  if (plan_.kernel == Kernel::mixed) return mixed_kernel(facts_.target, problem_, plan_);
   const auto dense_k = [&](const Lines& input) {
     return input.along_k && (plan_.gather == 0 || !input.denser_across());
   };

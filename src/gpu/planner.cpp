@@ -8,6 +8,7 @@
 #include "gpu/decode_plans.hpp"
 #include "gpu/estimate.hpp"
 #include "gpu/hopper_plans.hpp"
+#include "gpu/mixed_plans.hpp"
 #include "gpu/panels.hpp"
 #include "gpu/small_plans.hpp"
 #include "gpu/tiled_plans.hpp"
@@ -33,13 +34,16 @@ constexpr std::array kMultipliers{
     Multiplier{Kernel::tiled, tiled_plans, checked_tiled_plan, tiled_us},
     Multiplier{Kernel::tiny, tiny_plans, checked_small_plan, small_us},
     Multiplier{Kernel::thin, thin_plans, checked_small_plan, small_us},
-    Multiplier{Kernel::decode, decode_plans, checked_decode_plan, decode_us}};
+    Multiplier{Kernel::decode, decode_plans, checked_decode_plan, decode_us},
+    Multiplier{Kernel::mixed, mixed_plans, checked_mixed_plan, mixed_us}};
 
 int best_band(const Facts& facts, const Problem& problem, const Plan& plan, const Tiling& tiling) {
   const Product product(facts.target, problem, plan);
   const double input_bytes = real(problem.m + product.n) * real(product.k) * product.bytes();
   const std::int64_t sharing_l2 = std::max<std::int64_t>(tiling.resident / tiling.chiplets, 1);
   if (tiling.patches_m * tiling.patches_n <= sharing_l2 || input_bytes <= facts.usable_l2_bytes()) {
+    // Where D is most of the traffic, whole rows of it should reach DRAM together.
+    if (real(problem.m * problem.n) * bytes_of(problem.d.type) > 2 * input_bytes) return 1;
     // DRAM is read once in any order. Neighbouring multiprocessors merge their requests to L2, so
     // they should share an operand that is not multicast. B's tile is never the smaller.
     return tiling.cluster_m > 1 ? 1 : static_cast<int>(tiling.patches_m);
@@ -209,7 +213,7 @@ void check_plan(const Facts& facts, const Problem& problem, const Plan& plan) {
   const bool tiled = plan.kernel == Kernel::tiled;
   const auto* multiplier = std::ranges::find(kMultipliers, plan.kernel, &Multiplier::kernel);
   require_of_plan(multiplier != kMultipliers.end(),
-                  "a GPU's kernels are hopper, tiled, tiny, thin and decode");
+                  "a GPU's kernels are hopper, tiled, tiny, thin, decode and mixed");
   Plan expected = checked_shape(*multiplier, facts, problem, plan);
   require_of_plan(plan.band >= 1, "band is missing");
   require_of_plan(plan.split_k >= 1 && plan.split_k <= kMaxSplit, "split_k must be 1 to {}",

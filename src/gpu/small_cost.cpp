@@ -10,7 +10,7 @@ namespace {
 constexpr double kStartUs = 0.733, kShareOfDram = 0.86;
 constexpr double kPerBlock = 417, kPerStep = 86.2, kPerHop = 6.81, kPerSum = 5.22, kPerStore = 75;
 constexpr double kPerCombedStore = 34.1, kPerUnstagedBlock = 549, kPerUnstagedLoad = 4.3;
-constexpr double kUnstagedLatency = 182, kCLatency = 197;
+constexpr double kPerFp8 = 4, kUnstagedLatency = 182, kCLatency = 197;
 constexpr double kLanesIssuedPerCycle = 86.3, kCyclesPerInstructionAlone = 1.48;
 constexpr double kSharedBytesPerCycle = 50.6, kL2BytesPerCycle = 16.4, kMatrixEfficiency = 0.594;
 constexpr double kDramLatency = 650, kL2Latency = 543;
@@ -130,7 +130,8 @@ class SmallEstimate : public Estimate {
     const double read_bytes = read * shape_.input_bytes;
     step_.instructions += kPerStep;
     if (shape_.fma) {
-      const double conversions = shape_.input_bytes < 4 ? read : 0;
+      const double conversions =
+          shape_.input_bytes < 4 ? read * (is_fp8(problem_.a.type) ? kPerFp8 : 1) : 0;
       const double working = shape_.teams() * shape_.shares();
       step_.instructions += (products * terms() + conversions + read * kPerRead) / working;
       step_.shared_bytes += kUnsharedReads * read_bytes;

@@ -141,8 +141,7 @@ SmallShape small_shape(const Target& target, const Problem& problem, const Plan&
 }
 
 int small_blocks_per_unit(const Target& target, const SmallShape& shape) {
-  constexpr int kReservedByNvidia = 1024, kMostBlocks = 16;
-  const int shared = shape.shared_bytes() + (target.is_nvidia() ? kReservedByNvidia : 0);
+  constexpr int kMostBlocks = 16;
   const int lines = shape.share_m + shape.share_n;
   const int for_operands = shape.stages == 0 ? unstaged_registers(shape) + 3 * lines
                            : shape.fma       ? 4 * lines
@@ -150,11 +149,9 @@ int small_blocks_per_unit(const Target& target, const SmallShape& shape) {
                                              : 24;
   const int registers =
       static_cast<int>(round_up(std::max(sum_registers(shape) + for_operands + 32, 64), 8));
-  // A unit's registers are in four files, and a wave's lie in one.
-  const int waves = 4 * (target.registers_per_unit / 4 / (registers * target.wave_size));
-  return std::clamp(
-      std::min(target.shared_bytes_per_unit / shared, waves * target.wave_size / shape.threads), 1,
-      kMostBlocks);
+  const int threads = target.waves_that_fit(registers) * target.wave_size;
+  return std::clamp(std::min(target.blocks_that_fit(shape.shared_bytes()), threads / shape.threads),
+                    1, kMostBlocks);
 }
 
 Plan checked_small_plan(const Facts& facts, const Problem& problem, const Plan& plan) {

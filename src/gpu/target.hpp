@@ -36,6 +36,16 @@ struct Target {
   [[nodiscard]] int threads_per_unit() const {
     return !is_nvidia() || number == 80 || number / 10 == 9 || number / 10 == 10 ? 2048 : 1536;
   }
+  /// What a unit sets aside for each block, besides what the block asks for.
+  [[nodiscard]] int reserved_shared_bytes() const { return is_nvidia() ? 1024 : 0; }
+  /// The blocks that fit a unit's shared memory.
+  [[nodiscard]] int blocks_that_fit(int shared_bytes) const {
+    return shared_bytes_per_unit / (shared_bytes + reserved_shared_bytes());
+  }
+  /// The waves that fit its registers, which are in four files. A wave's lie in one.
+  [[nodiscard]] int waves_that_fit(int registers) const {
+    return 4 * (registers_per_unit / 4 / (registers * wave_size));
+  }
 
   /// Whether the fragment API has a matrix instruction for the type here.
   [[nodiscard]] bool has_matrix_unit(Type type) const;

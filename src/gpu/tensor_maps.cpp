@@ -1,12 +1,12 @@
 #include "gpu/tensor_maps.hpp"
 
+#include <algorithm>
+
 namespace wavemm::gpu {
 namespace {
 
 using kernels::HopperShape;
 using kernels::u32;
-
-u32 batch_mask(const Lines& lines) { return lines.batches == 1 ? 0 : ~0U; }
 
 kernels::TensorMap map_of(const Context& context, const Lines& lines, u32 box_rows,
                           bool fetches_ahead = false) {
@@ -21,7 +21,18 @@ kernels::TensorMap map_of(const Context& context, const Lines& lines, u32 box_ro
                          fetches_ahead});
 }
 
-/// A box is one block's share of a tile that `peers` blocks need; see hopper::Feed.
+/// The copy engine stores whole 16-byte pieces, so it cannot take a row's ragged end.
+u32 mapped_cols(const Lines& d) {
+  if (!d.mappable()) return 0;
+  const int bytes = bytes_of(d.operand.type);
+  const int strip = HopperShape::kRowBytes / bytes;
+  return d.length * bytes % 16 == 0
+             ? ~0U
+             : static_cast<u32>(std::max<std::int64_t>(d.length - strip + 1, 0));
+}
+
+}  // namespace
+
 kernels::InputMaps maps_of(const Context& context, const Lines& input, int tile, int peers,
                            bool read_once) {
   const u32 rows = (input.along_k ? tile : HopperShape::kStep) / peers;
@@ -32,16 +43,6 @@ kernels::InputMaps maps_of(const Context& context, const Lines& input, int tile,
     maps.last = map_of(context, input, input.count % rows, ahead);
   return maps;
 }
-
-/// The copy engine stores whole 16-byte pieces, so it cannot take a row's ragged end.
-u32 mapped_cols(const Lines& d) {
-  if (!d.mappable()) return 0;
-  const int bytes = bytes_of(d.operand.type);
-  const int strip = HopperShape::kRowBytes / bytes;
-  return d.length * bytes % 16 == 0 ? ~0U : static_cast<u32>(d.length / strip * strip);
-}
-
-}  // namespace
 
 kernels::HopperArguments map_operands(const Context& context, const HopperOperands& operands,
                                       const Plan& plan, const Tiling& tiling, Type multiplied) {

@@ -24,8 +24,11 @@ class Offers {
                             {1, 4, 8, 16, 32});
     const std::int64_t length = std::max(problem_.m, problem_.n);
     const int widest = problem_.k <= kShallowest && side <= 8 ? 512 : 128;
+    // 32 lines then give nearly every unit a block.
+    const bool spares_narrowest =
+        !fma_ && bytes_of(problem_.a.type) <= 2 && length >= 30 * facts_.multiprocessors;
     for (const int width : {fma_ && side <= 8 ? 8 : 16, 32, widest}) {
-      if (width < side) continue;
+      if (width < side || (width < 32 && spares_narrowest)) continue;
       tile(short_m ? side : width, short_m ? width : side);
       if (width >= length) return;
     }
@@ -84,11 +87,16 @@ class Offers {
     const int along_short =
         (fma_ ? 8 : 32) / (bytes >= 8 && (fma_ || !large || is_complex(problem_.a.type)) ? 2 : 1);
     const int along_long = !fma_ ? 32 : (large ? 8 : 4) / (bytes == 16 ? 2 : 1);
+    // A spare stage costs nothing while each block has a unit to itself, and saves a kernel.
+    const std::int64_t blocks =
+        ceil_div(problem_.m, rows) * ceil_div(problem_.n, cols) * problem_.batches;
+    const bool one_stage =
+        problem_.k <= depth && (depth <= kShallowest || blocks > facts_.multiprocessors);
     Plan plan{.kernel = Kernel::thin,
               .tile_m = rows,
               .tile_n = cols,
               .tile_k = depth,
-              .stages = problem_.k <= depth ? 1 : stages,
+              .stages = one_stage ? 1 : stages,
               .share_m = std::min(rows, rows <= cols ? along_short : along_long),
               .share_n = std::min(cols, rows <= cols ? along_long : along_short),
               .fma = fma_ ? 1 : 0};

@@ -65,7 +65,8 @@ std::vector<TiledShape> fma_shapes(const Target& target, int bytes) {
 
 std::vector<TiledShape> nvidia_shapes(const Target& target, int bytes) {
   // A larger tile of f64 would spill registers.
-  if (bytes == 8 && target.is_hopper()) return {{64, 64, 32, 2, 2, 3}, {64, 64, 16, 2, 2, 3}};
+  if (bytes == 8 && target.is_hopper())
+    return {{64, 64, 32, 2, 2, 3}, {64, 64, 16, 2, 2, 3}, {32, 64, 16, 2, 2, 4}};
   if (bytes == 8) return {{64, 64, 16, 2, 2, 3}};
   // Two blocks of the middle tile must fit a unit, to hide each other's start and end.
   return {{128, 256, 64 / bytes, 2, 4, 4},
@@ -217,9 +218,6 @@ Plan checked_tiled_plan(const Facts& facts, const Problem& problem, const Plan& 
 }
 
 int tiled_blocks_per_unit(const Target& target, const Product& product, const Plan& plan) {
-  constexpr int kReservedByNvidia = 1024;
-  const int shared =
-      shape_of(plan).shared_bytes(product.bytes()) + (target.is_nvidia() ? kReservedByNvidia : 0);
   const int threads = threads_of(target, plan);
   const int for_operands = plan.fma != 0 ? 80 : 48;
   const int for_gathering = plan.gather * bytes_of(product.sum()) / 2 *
@@ -227,10 +225,9 @@ int tiled_blocks_per_unit(const Target& target, const Product& product, const Pl
   const int registers = std::clamp(2 * sum_registers(target, product, plan) + for_operands +
                                        for_gathering + (product.is_elaborate ? 128 : 0),
                                    128, 256);
-  // A unit's registers are in four files, and a wave's lie in one.
-  const int waves = 4 * (target.registers_per_unit / 4 / (registers * target.wave_size));
-  return std::max(
-      std::min(target.shared_bytes_per_unit / shared, waves / (plan.waves_m * plan.waves_n)), 1);
+  return std::max(std::min(target.blocks_that_fit(shape_of(plan).shared_bytes(product.bytes())),
+                           target.waves_that_fit(registers) / (plan.waves_m * plan.waves_n)),
+                  1);
 }
 
 }  // namespace wavemm::gpu

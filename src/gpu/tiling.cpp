@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "gpu/decode_plans.hpp"
+#include "gpu/mixed_plans.hpp"
 #include "gpu/small_plans.hpp"
 #include "gpu/tiled_plans.hpp"
 
@@ -16,6 +17,7 @@ int blocks_per_unit(const Target& target, const Problem& problem, const Product&
                     const Plan& plan) {
   if (plan.is_small()) return small_blocks_per_unit(target, small_shape(target, problem, plan));
   if (plan.kernel == Kernel::decode) return decode_blocks_per_unit(target, problem, plan);
+  if (plan.kernel == Kernel::mixed) return mixed_blocks_per_unit(target, plan);
   return plan.kernel == Kernel::tiled ? tiled_blocks_per_unit(target, product, plan) : 1;
 }
 

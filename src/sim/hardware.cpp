@@ -73,8 +73,7 @@ void check_limits(const Launch& launch) {
   }
   const auto [across, down] = launch.cluster;
   if (across != 0 && (target.sm != 90 || down == 0 || grid[0] != across || grid[1] != down ||
-                      across * down > kMaxClusterBlocks || threads % 128 != 0 ||
-                      threads * across * down > kMaxThreads)) {
+                      across * down > kMaxClusterBlocks || threads * across * down > kMaxThreads)) {
     fail(FaultKind::unsupported, "the simulator has no such clusters of {}x{}", across, down);
   }
   if (launch.shared_bytes > shared_limit(target)) {

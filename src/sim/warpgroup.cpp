@@ -1,4 +1,5 @@
-// wgmma, with its operands in shared memory under a swizzle of 128 bytes.
+// wgmma, with its operands in shared memory under a swizzle of 128 bytes, or the first in
+// registers.
 #include "sim/warpgroup.hpp"
 
 #include <cmath>
@@ -50,11 +51,27 @@ void read_operand(unsigned long descriptor, bool dense_k, Element element, int f
   }
 }
 
+/// The same from a warp's registers, which hold the elements as they do the sums of 16 columns.
+void read_registers(const WarpProduct& product, float* values) {
+  RawElements raw{};
+  for (int k = 0; k < kDepthBytes / 2; ++k) {
+    for (int row = 0; row < kRows; ++row) {
+      const auto* held = static_cast<const std::byte*>(product.a[row % 8 * 4 + k % 8 / 2]);
+      std::memcpy(&raw.u16[row], held + 2 * (k / 8 * 4 + row / 8 * 2 + k % 2), 2);
+    }
+    decode(raw, product.instruction.a, kRows, values + k * kRows);
+  }
+}
+
 void multiply(const WarpProduct* product, int warp_of_group) {
   const detail::WarpgroupInstruction& x = product->instruction;
   const int n = x.n, depth = 8 * kDepthBytes / bits_of(x.a);
   float a[kDepthBytes * kRows], b[kDepthBytes * kMaxCols];
-  read_operand(x.descriptor_a, x.dense_k_a, x.a, kRows * warp_of_group, kRows, a);
+  if (product->a[0] != nullptr) {
+    read_registers(*product, a);
+  } else {
+    read_operand(x.descriptor_a, x.dense_k_a, x.a, kRows * warp_of_group, kRows, a);
+  }
   read_operand(x.descriptor_b, x.dense_k_b, x.b, 0, n, b);
   const bool whole = x.a == Element::i8 || x.a == Element::u8;
   for (int row = 0; row < kRows; ++row) {
@@ -91,13 +108,18 @@ Pending<WarpProduct>& own_products() {
 // The lanes of a warp run in order after its barrier, so the first acts for all.
 namespace detail {
 
-void wavemm_sim_wgmma(const WarpgroupInstruction* instruction, void* sums, Line line) noexcept {
+void wavemm_sim_wgmma(const WarpgroupInstruction* instruction, const void* a, void* sums,
+                      Line line) noexcept {
   Block& block = *running.block;
+  block.request().a = a;
   block.request().d = sums;
   wavemm_sim_barrier(Operation::wave_barrier, line);
   if (block.lane() != 0) return;
-  WarpProduct product{*instruction, {}};
-  for (int lane = 0; lane < 32; ++lane) product.sums[lane] = (&block.request())[lane].d;
+  WarpProduct product{*instruction, {}, {}};
+  for (int lane = 0; lane < 32; ++lane) {
+    product.a[lane] = (&block.request())[lane].a;
+    product.sums[lane] = (&block.request())[lane].d;
+  }
   own_products().add(product);
 }
 

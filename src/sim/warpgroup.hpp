@@ -9,7 +9,9 @@ namespace wavemm::sim {
 /// One warp's 16 rows of a wgmma.
 struct WarpProduct {
   detail::WarpgroupInstruction instruction;
-  std::array<void*, 32> sums;  ///< By lane.
+  // By lane.
+  std::array<const void*, 32> a;
+  std::array<void*, 32> sums;
 };
 
 }  // namespace wavemm::sim

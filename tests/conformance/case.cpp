@@ -191,6 +191,15 @@ Change scaled(std::complex<double> alpha, std::complex<double> beta) {
   };
 }
 
+Change weights_of(Type type) {
+  return [=](Case& c) {
+    c.b_input = type;
+    c.a.order = Order::row_major;
+    c.b.order = Order::col_major;
+    c.b.ld_multiple = 32;
+  };
+}
+
 Change into(Type output) {
   return [=](Case& c) { c.output = output; };
 }

@@ -122,6 +122,8 @@ void transposed(Case& c);    ///< D' = B' * A': the same memory, with D in the o
 
 Change scaled(std::complex<double> alpha, std::complex<double> beta);
 Change into(Type output);
+/// Integer weights, laid out as the kernels for them read fastest.
+Change weights_of(Type type);
 Change with_math(wavemm_math math);
 Change fenced(Fence fence);
 

@@ -1,4 +1,5 @@
 // Epilogues, scales, groups, integer weights and batch invariance.
+#include <algorithm>
 #include <cstring>
 
 #include "tests/conformance/fixture.hpp"
@@ -16,15 +17,6 @@ const std::vector<Values> kOnce{kRandom};
 
 Change with(const Steps& steps) {
   return [=](Case& c) { c.steps = steps; };
-}
-
-Change weights_of(Type type) {
-  return [=](Case& c) {
-    c.b_input = type;
-    c.a.order = Order::row_major;
-    c.b.order = Order::col_major;
-    c.b.ld_multiple = 32;
-  };
 }
 
 void extras_unaligned(Case& c) {
@@ -46,12 +38,16 @@ Values with_ends(const std::vector<double>& ends) {
           }};
 }
 
-/// Small products may not take this kernel by default. A device with no matrix unit lists none.
-std::vector<std::string> best_of_decode(const Trial& trial) {
-  for (const PlanInfo& plan : trial.plans()) {
-    if (plan.text.starts_with("kernel=decode")) return {plan.text};
+/// Small products may not take these kernels by default. A device with no matrix unit lists none.
+std::vector<std::string> best_for_weights(const Trial& trial) {
+  const std::vector<PlanInfo> plans = trial.plans();
+  std::vector<std::string> best;
+  for (const char* kernel : {"kernel=decode", "kernel=mixed"}) {
+    const auto found = std::ranges::find_if(
+        plans, [&](const PlanInfo& plan) { return plan.text.starts_with(kernel); });
+    if (found != plans.end()) best.push_back(found->text);
   }
-  return {};
+  return best;
 }
 
 class Epilogues : public OnBackend {};
@@ -173,7 +169,7 @@ TEST_P(Fusions, IntegerWeights) {
   expect_right({aligned, make_case(Family::bf16, {19, 33, 130, 2},
                                    {weights_of(Type::i4), zeros, unaligned, extras_unaligned})},
                kOnce);
-  expect_plans_right({aligned}, best_of_decode, kOnce);
+  expect_plans_right({aligned}, best_for_weights, kOnce);
 }
 
 TEST_P(Fusions, NoneNeedsScratch) {
@@ -286,7 +282,7 @@ TEST_P(FusedTypes, IntegerWeights) {
     }
   }
   expect_right(cases, kOnce);
-  expect_plans_right(cases, best_of_decode, kOnce);
+  expect_plans_right(cases, best_for_weights, kOnce);
 }
 
 TEST_P(FusedTypes, IntegerWeightsThatAreConvertedFirst) {

@@ -1,4 +1,4 @@
-// The hopper kernel where its blocks take several jobs each, which small problems do not show.
+// sm_90's kernels where their blocks take several jobs each, which small problems do not show.
 #include <regex>
 #include <set>
 
@@ -19,12 +19,14 @@ class Hopper : public OnBackend {
 
   /// With the first listed plan for each text that `pattern` finds.
   void expect_right_by_each(const std::string& pattern, const Case& spec) {
+    const std::string kernel =
+        spec.b_input && facts(spec.input).bytes == 2 ? "kernel=mixed" : "kernel=hopper";
     const auto plans_of = [&](const Trial& trial) {
       std::set<std::string> seen;
       std::vector<std::string> plans;
       for (const PlanInfo& plan : trial.plans()) {
         std::smatch found;
-        if (plan.text.starts_with("kernel=hopper") &&
+        if (plan.text.starts_with(kernel) &&
             std::regex_search(plan.text, found, std::regex(pattern)) &&
             seen.insert(found.str()).second)
           plans.push_back(plan.text);
@@ -67,6 +69,36 @@ TEST_P(Hopper, TheLargestTileAddsC) {
 
 TEST_P(Hopper, GatedExperts) {
   expect_right_by_each("gated=1", many_tiles(Family::bf16, 0.5, kExperts));
+}
+
+TEST_P(Hopper, ATileThatIsNotWholeStripsAddsCOnce) {
+  Case spec = many_tiles(Family::bf16, 0.2);
+  with_beta(spec);
+  expect_right_by_each("tile_m=128 tile_n=160(?=.*split_k=1$)", spec);
+}
+
+/// k ends within a step.
+Case of_weights(Type type, Shape shape, const Steps& steps) {
+  Case spec = make_case(Family::bf16, shape, {weights_of(type)});
+  spec.steps = steps;
+  spec.reference_budget = 0x1p28;
+  return spec;
+}
+
+TEST_P(Hopper, IntegerWeightsAreCutAlongK) {
+  const Steps steps{.bias = Type::f32, .b_scales = ScaleBlock{1, 64}, .zeros = true};
+  expect_right_by_each(R"(split_k=(?=[2-9]))", of_weights(Type::i4, {19, 203, 2368}, steps));
+}
+
+TEST_P(SlowHopper, EachTileOfIntegerWeights) {
+  Steps experts = kExperts;
+  experts.b_scales = ScaleBlock{1, 32};
+  const Steps channels{.b_scales = ScaleBlock{.lines = 1}, .zeros = true};
+  for (const Case& spec : {of_weights(Type::i4, {700, 264, 288, 70}, experts),
+                           of_weights(Type::u8, {136, 264, 160, 60}, channels),
+                           of_weights(Type::i4, {27, 259, 1152, 3}, channels)}) {
+    expect_right_by_each(R"(tile_m=\d+ tile_n=\d+)", spec);
+  }
 }
 
 TEST_P(SlowHopper, EachTileAndClusterWithEachKindOfStep) {

@@ -13,7 +13,7 @@ namespace {
 
 constexpr double kBudget = 0x1p31;
 
-Place simulated(const char* arch, double share = 1) { return {WAVEMM_BACKEND_SIM, arch, share}; }
+Place simulated(const char* arch) { return {WAVEMM_BACKEND_SIM, arch}; }
 
 /// In multiply-adds of a 16-bit matrix instruction, on whole tiles, with a tile's set-up.
 double work_of(const Case& spec) {
@@ -55,13 +55,24 @@ std::vector<Place> slow_places(unsigned kinds) {
   if ((kinds & kSimulators) != kSimulators) return {};
   // A target with no matrix unit is slower to simulate, and one of the last five has only other
   // facts than a target before it.
-  constexpr double kLess = 0.25;
-  return {simulated("gfx1100"),        simulated("gfx1201"),        simulated("gfx942"),
-          simulated("gfx908"),         simulated("gfx90a"),         simulated("gfx950"),
-          simulated("gfx1100:wave64"), simulated("gfx1201:wave64"), simulated("sm_80"),
-          simulated("sm_90"),          simulated("gfx1030", kLess), simulated("gfx906", kLess),
-          simulated("gfx1103", kLess), simulated("gfx1151", kLess), simulated("gfx1200", kLess),
-          simulated("sm_89", kLess),   simulated("sm_120", kLess)};
+  const auto briefly = [](const char* arch) { return Place{WAVEMM_BACKEND_SIM, arch, 0.25, 3}; };
+  return {simulated("gfx1100"),
+          simulated("gfx1201"),
+          simulated("gfx942"),
+          simulated("gfx908"),
+          simulated("gfx90a"),
+          simulated("gfx950"),
+          simulated("gfx1100:wave64"),
+          simulated("gfx1201:wave64"),
+          simulated("sm_80"),
+          simulated("sm_90"),
+          briefly("gfx1030"),
+          briefly("gfx906"),
+          briefly("gfx1103"),
+          briefly("gfx1151"),
+          briefly("gfx1200"),
+          briefly("sm_89"),
+          briefly("sm_120")};
 }
 
 std::vector<Place> simulated_places(const std::vector<const char*>& archs) {

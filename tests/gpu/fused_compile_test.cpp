@@ -58,6 +58,10 @@ std::vector<Fused> products() {
        rows(WAVEMM_BF16, 64),
        columns(WAVEMM_U8),
        {.b_scales = of_weights, .b_zeros = rows(WAVEMM_U8, kSide / 128)}},
+      {"many_tokens",
+       rows(WAVEMM_BF16, 128),
+       columns(WAVEMM_I4),
+       {.epilogue = {.bias = bias}, .b_scales = of_weights}},
       {"prefill", a, columns(WAVEMM_I4), {.b_scales = of_weights}}};
 }
 

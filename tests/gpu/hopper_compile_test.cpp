@@ -113,7 +113,7 @@ TEST_P(Compiles, WithNoSpillsOrWarnings) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Hopper, Compiles, testing::ValuesIn(offered_kernels(5)),
+INSTANTIATE_TEST_SUITE_P(Hopper, Compiles, testing::ValuesIn(offered_kernels(11)),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(SlowHopper, Compiles, testing::ValuesIn(offered_kernels(1)),
                          testing::PrintToStringParamName());

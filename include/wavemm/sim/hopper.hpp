@@ -46,8 +46,9 @@ WAVEMM_SIM_API void wavemm_sim_store_box(unsigned source, const Tensor* tensor,
 WAVEMM_SIM_API void wavemm_sim_commit_stores() noexcept;
 WAVEMM_SIM_API void wavemm_sim_await_stores(int pending_groups) noexcept;
 
-WAVEMM_SIM_API void wavemm_sim_wgmma(const WarpgroupInstruction* instruction, void* sums,
-                                     Line line) noexcept;
+/// `a` is the lane's part of a first factor of 16-bit elements, or null if that has a descriptor.
+WAVEMM_SIM_API void wavemm_sim_wgmma(const WarpgroupInstruction* instruction, const void* a,
+                                     void* sums, Line line) noexcept;
 WAVEMM_SIM_API void wavemm_sim_wgmma_commit() noexcept;
 WAVEMM_SIM_API void wavemm_sim_wgmma_wait(int pending_groups, Line line) noexcept;
 

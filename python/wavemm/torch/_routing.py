@@ -11,17 +11,31 @@ from .._arrays import TorchArrays, kind_of
 from .._matmul import MATHS
 from ._operators import math_for
 
+_LEAST_TO_SPLIT = 2**29  # Multiply-adds.
 _product = cast(TorchArrays, kind_of(torch.empty(0))).product
 
 _library: torch.library.Library | None = None
 _devices: tuple[str, ...] = ()
 
 
+def _math_of(a: Tensor, b: Tensor) -> int:
+    """f32 that is split into bf16 takes three more launches, which a small product does not repay."""
+    math = math_for(a)
+    is_small = (
+        a.dtype is torch.float32
+        and a.is_cuda
+        and b.dim() > 0
+        and a.numel() * b.shape[-1] < _LEAST_TO_SPLIT
+    )
+    if math == "default" and is_small and not torch.cuda.is_current_stream_capturing():
+        math = "plain"
+    return MATHS[math]
+
+
 def _kernel(original: Any, dimensions: int, adds: bool) -> Callable[..., Tensor]:
     def routed(keys: object, *tensors: Tensor, **options: Any) -> Tensor:
-        math = MATHS[math_for(tensors[-1])]
         ordered = tensors[1:] + tensors[:1] if adds else tensors
-        result = _product(dimensions, math, *ordered, **options)
+        result = _product(dimensions, _math_of(*ordered[:2]), *ordered, **options)
         return original.call_boxed(keys, *tensors, **options) if result is None else result
 
     return routed

@@ -12,6 +12,7 @@
 
 #include "core/environment.hpp"
 #include "core/error.hpp"
+#include "core/system.hpp"
 #include "gpu/embedded.hpp"
 
 namespace wavemm::gpu {
@@ -32,7 +33,7 @@ pid_t spawn(std::vector<std::string>& command, const fs::path& folder) {
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  os::start_in(actions, folder.c_str());
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, kOutputFile,
                                    O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);

@@ -1,25 +1,15 @@
 #include "gpu/drivers/driver.hpp"
 
 #include <pthread.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
-#include <cerrno>
 
 #include "core/error.hpp"
+#include "core/system.hpp"
 
 namespace wavemm::gpu {
 namespace {
 
 /// Greater in a forked child than in its parent.
 constinit std::atomic<int> generation = 1;
-
-bool host_can_read(const void* pointer) {
-  char byte = 0;
-  const iovec to{&byte, 1};
-  const iovec from{const_cast<void*>(pointer), 1};
-  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
-}
 
 }  // namespace
 
@@ -50,7 +40,7 @@ void Driver::start() {
 
 Memory Driver::locate(const void* pointer) const {
   // In a forked child the driver answers nothing, but the kernel still knows what would crash.
-  if (forked()) return {host_can_read(pointer) ? Memory::Kind::host : Memory::Kind::device};
+  if (forked()) return {os::can_read(pointer) ? Memory::Kind::host : Memory::Kind::device};
   return ask_about(pointer);
 }
 

@@ -97,7 +97,8 @@ void SimContext::declare_scratch(void* workspace, std::size_t bytes) {
 }
 
 void SimContext::launch(const Launch& launch, const void* arguments, Stream /*stream*/) {
-  const bool clustered = launch.kernel.kind == KernelSpec::Kind::hopper;
+  const bool clustered = launch.kernel.kind == KernelSpec::Kind::hopper ||
+                         launch.kernel.kind == KernelSpec::Kind::mixed;
   const sim::Launch request{.kernel = &kernels_.get(launch.kernel),
                             .arguments = arguments,
                             .grid = {launch.grid[0], launch.grid[1], launch.grid[2]},

@@ -1,12 +1,11 @@
 #include "gpu/sim/device.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "core/error.hpp"
+#include "core/system.hpp"
 #include "gpu/sim/context.hpp"
 #include "gpu/sim/simulator.hpp"
 
@@ -21,7 +20,7 @@ DeviceInfo info_of(const Target& target) {
   info.backend = WAVEMM_BACKEND_SIM;
   info.index = static_cast<int>(std::ranges::find(names, bare, processor_of) - names.begin());
   info.name = "simulated " + target.name();
-  info.memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  info.memory_bytes = os::memory_bytes();
   return info;
 }
 
