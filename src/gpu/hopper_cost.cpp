@@ -16,7 +16,7 @@ constexpr double kL2RowsPerCycle = 37.2, kStraddlingRowWeight = 1.03;
 constexpr double kMostMerged = 1.36, kReadersForHalfOfThat = 3.81;
 constexpr double kZeroFillPerRow = 5.71, kZeroFillPerRowAlone = 1.86;
 
-constexpr double kPerJob = 444, kPerJobOfThreeConsumers = 897;
+constexpr double kPerJob = 444, kPerJobOfThreeConsumers = 897, kPerJobOfOddTile = 1040;
 constexpr double kStorePerElement = 0.0787, kLaneStorePerElement = 0.205;
 constexpr double kLaneStorePerElementOfTallTile = 0.242;
 constexpr double kPartialPerElement = 0.176, kLoadPerElementOfC = 0.0106;
@@ -82,7 +82,10 @@ class HopperEstimate : public Estimate {
                    planes * kLandingPerRow * (a.rows + b.rows),
                    planes * (a.l2_rows + b.l2_rows) * active / kL2RowsPerCycle,
                    planes * kLoadLatency / (plan_.stages - planes));
-    const double multiply = steps * step + (plan_.tile_m > 128 ? kPerJobOfThreeConsumers : kPerJob);
+    const double per_job = plan_.tile_m > 128       ? kPerJobOfThreeConsumers
+                           : plan_.tile_n % 64 != 0 ? kPerJobOfOddTile
+                                                    : kPerJob;
+    const double multiply = steps * step + per_job;
     if (cut) return multiply + kPartialPerElement * rows_inside_ * plan_.tile_n;
 
     const double past_k = real(tiling_.steps) - real(recipe_.k) / plan_.tile_k;

@@ -170,15 +170,14 @@ void multiply_by_mixed(Context& context, const Facts& facts, const Problem& prob
                        const Plan& plan, const Tiling& tiling, const kernels::Output& output,
                        Stream stream) {
   const Lines a = lines_of_a(problem, true), b = bytes_of_weights(problem);
-  const kernels::MixedArguments arguments{
-      .a_maps = maps_of(context, a, plan.tile_m, 1, false),
-      .b_maps = maps_of(context, b, plan.tile_n, 1, tiling.patches_m == 1),
-      .a_batch_mask = batch_mask(a),
-      .b_batch_mask = batch_mask(b),
-      .k = static_cast<u32>(problem.k),
-      .weights = dequantizer_of(problem),
-      .schedule = tiling.schedule(),
-      .output = output};
+  const kernels::MixedArguments arguments{.a_maps = maps_of(context, a, plan.tile_m, 1, false),
+                                          .b_maps = maps_of(context, b, plan.tile_n, 1, false),
+                                          .a_batch_mask = batch_mask(a),
+                                          .b_batch_mask = batch_mask(b),
+                                          .k = static_cast<u32>(problem.k),
+                                          .weights = dequantizer_of(problem),
+                                          .schedule = tiling.schedule(),
+                                          .output = output};
   const auto blocks = static_cast<u32>(
       problem.fused().grouped() ? tiling.resident : std::min(tiling.jobs(), tiling.resident));
   context.launch(

@@ -113,10 +113,13 @@ bool small_takes(const Problem& problem) {
 }
 
 bool small_has_matrix_unit(const Facts& facts, const Problem& problem) {
-  // NVIDIA's units keep few bits of fp8 sums.
+  // NVIDIA's units keep few bits of fp8 sums, which sm_90 is allowed for so much of k.
+  constexpr int kShortSum = 128;
+  const bool keeps_fp8 =
+      !facts.target.is_nvidia() || (facts.target.is_hopper() && problem.k <= kShortSum);
   return facts.trusts_matrix_unit && facts.target.has_matrix_unit(real_type_of(problem.a.type)) &&
          facts.target.has_matrix_unit(real_type_of(problem.b.type)) &&
-         !(is_fp8(problem.a.type) && facts.target.is_nvidia());
+         (keeps_fp8 || !is_fp8(problem.a.type));
 }
 
 bool small_can_split(const Plan& plan) {

@@ -122,7 +122,8 @@ TEST_P(Small, ThinOnEachShortSide) {
   expect_all_right({make_case(Family::f16, {1, 7, 5003}, {packed}),
                     make_case(Family::f64, {131, 3, 2}, {packed, with_beta}),
                     make_case(Family::i8, {9, 15, 1030}, {packed, with_beta}),
-                    make_case(Family::mixed_fp8, {1, 8, 1040})},
+                    make_case(Family::mixed_fp8, {1, 8, 1040}),
+                    make_case(Family::mixed_fp8, {16, 200, 112, 3}, {with_beta})},
                    plans_of_kernel("thin", 2));
 }
 
