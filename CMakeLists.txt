@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(wavemm VERSION 0.3.0 DESCRIPTION "Matrix multiplication with no slow shapes" LANGUAGES C CXX)
+project(wavemm VERSION 0.4.0 DESCRIPTION "Matrix multiplication with no slow shapes" LANGUAGES C CXX)
 
 option(WAVEMM_BUILD_BENCH "Build wavemm-bench" ${PROJECT_IS_TOP_LEVEL})
 option(WAVEMM_BUILD_TESTS "Build the tests and samples" ${PROJECT_IS_TOP_LEVEL})

@@ -17,6 +17,7 @@ using kernels::u32;
 
 constexpr std::array kTileRows{16, 32, 64, 128}, kTileCols{64, 128, 192, 256};
 constexpr int kLeastSpan = 32, kMostSpan = 128, kMostStages = 8;
+constexpr int kBestStages = 3;  ///< On an H100, five take a tenth longer.
 
 MixedShape shape_of(const Plan& plan) { return {plan.tile_m, plan.tile_n, plan.tile_k}; }
 
@@ -60,11 +61,10 @@ int blocks_that_registers_allow(const Target& target, const Plan& plan) {
   return target.waves_that_fit(registers) * 32 / shape_of(plan).threads();
 }
 
-int most_stages(const Target& target, const Plan& plan, int blocks) {
-  const int room = std::min(target.shared_bytes_per_block,
-                            target.shared_bytes_per_unit / blocks - target.reserved_shared_bytes());
+int most_stages(const Target& target, const Plan& plan) {
   const MixedShape shape = shape_of(plan);
-  return std::min((room - shape.shared_bytes(0)) / shape.stage_bytes(), kMostStages);
+  return std::min((target.shared_bytes_per_block - shape.shared_bytes(0)) / shape.stage_bytes(),
+                  kMostStages);
 }
 
 class MixedEstimate : public Estimate {
@@ -110,11 +110,8 @@ std::vector<Plan> mixed_plans(const Facts& facts, const Problem& problem) {
       if (tile_n - MixedShape::kWarpgroupLines >= problem.n) break;
       Plan plan{
           .kernel = Kernel::mixed, .tile_m = tile_m, .tile_n = tile_n, .tile_k = step_of(problem)};
-      // As many blocks as leave each three stages.
-      for (int blocks = blocks_that_registers_allow(facts.target, plan);
-           blocks > 0 && plan.stages < 3; --blocks)
-        plan.stages = most_stages(facts.target, plan, blocks);
-      if (plan.stages >= 2) plans.push_back(plan);
+      plan.stages = std::min(most_stages(facts.target, plan), kBestStages);
+      if (blocks_that_registers_allow(facts.target, plan) > 0) plans.push_back(plan);
     }
   }
   return plans;
@@ -132,7 +129,7 @@ Plan checked_mixed_plan(const Facts& facts, const Problem& problem, const Plan& 
                       std::ranges::count(kTileCols, plan.tile_n) > 0 &&
                       blocks_that_registers_allow(facts.target, shape) > 0,
                   "mixed has no {}x{} tile", plan.tile_m, plan.tile_n);
-  const int most = most_stages(facts.target, shape, 1);
+  const int most = most_stages(facts.target, shape);
   require_of_plan(plan.stages >= 2 && plan.stages <= most, "stages must be 2 to {} for this tile",
                   most);
   return shape;
