@@ -29,7 +29,7 @@ test: test-setup
 test-full: test test-slow test-peers test-frameworks test-packages test-no-toolkit $(VARIANTS)
 
 # These run one at a time, for each may need most of the memory.
-LARGE = 'Slow(Sizes|Offsets|Scratch|GpuProcesses|Cpu|Scalapack)[.]|/(cuda|hip)$$'
+LARGE = 'Slow(Sizes|Offsets|Scratch|GpuProcesses|Cpu|Scalapack)[.]|Slow.*/(cuda|hip)$$'
 test-slow: test-setup
 	scripts/setup.sh blas-testers
 	$(call build,release)
