@@ -7,6 +7,10 @@ wavemm_add_tests(conformance NO_DISCOVERY
     types_test.cpp type_values_test.cpp math_test.cpp pointer_arrays_test.cpp
     fusion_test.cpp packed_test.cpp trial_test.cpp processes_test.cpp cache_test.cpp
   LIBRARIES wavemm wavemm_harness)
+# These only describe cases. The loops over elements are in the others.
+get_target_property(suites conformance-tests SOURCES)
+list(FILTER suites INCLUDE REGEX _test)
+set_source_files_properties(${suites} PROPERTIES COMPILE_OPTIONS -O0)
 
 # The CPU's quick tests run under each instruction set, and skip under those that it lacks.
 set(paths amx avx512-bf16 avx512 avx2)
