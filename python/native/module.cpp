@@ -16,7 +16,8 @@ namespace {
 /// Of a tuple that _arrays.py calls a View.
 View view_of(nb::handle described) {
   const auto view = nb::cast<nb::tuple>(described);
-  return {pointer_in<void>(view[0]), nb::cast<wavemm_type>(view[1]), dimensions_of(view[2], view[3]), nb::cast<bool>(view[4])};
+  return {pointer_in<void>(view[0]), nb::cast<wavemm_type>(view[1]),
+          dimensions_of(view[2], view[3]), nb::cast<bool>(view[4])};
 }
 
 void set_scalar(nb::handle value, double& real, double& imag) {
@@ -116,8 +117,9 @@ NB_MODULE(_core, module) {
   using nanobind::arg;
   nanobind::register_exception_translator(translate);
   module.def("multiply", multiply, arg(), arg(), arg(), arg(), arg().none(), arg().none(), arg());
-  module.def("multiply_tensors", multiply_tensors, arg(), arg(), arg(), arg(), arg(), arg(), arg(), arg("c") = nanobind::none(),
-           arg("beta") = 1, arg("alpha") = 1, arg("out") = nanobind::none());
+  module.def("multiply_tensors", multiply_tensors, arg(), arg(), arg(), arg(), arg(), arg(), arg(),
+             arg("c") = nanobind::none(), arg("beta") = 1, arg("alpha") = 1,
+             arg("out") = nanobind::none());
   module.def("packed_length", packed_length);
   module.def("describe", describe, arg().noconvert());
   module.def("version", wavemm_version);

@@ -13,7 +13,8 @@ int bits_of(wavemm_type type) {
 
 std::vector<Dimension> dimensions_of(nb::handle shape, nb::handle strides) {
   const auto sizes = nb::cast<nb::tuple>(shape), steps = nb::cast<nb::tuple>(strides);
-  if (sizes.size() != steps.size()) throw nb::value_error("a shape and its strides differ in length");
+  if (sizes.size() != steps.size())
+    throw nb::value_error("a shape and its strides differ in length");
   std::vector<Dimension> dimensions(sizes.size());
   for (std::size_t i = 0; i < sizes.size(); ++i)
     dimensions[i] = {nb::cast<std::int64_t>(sizes[i]), nb::cast<std::int64_t>(steps[i])};
@@ -62,7 +63,8 @@ void Product::run() {
   }
   for (const auto& [name, matrix, outer, bits] : stacks_) {
     if (outer.size() > 1)
-      throw Error(WAVEMM_INVALID_ARGUMENT, std::string(name) + " has too many dimensions for groups");
+      throw Error(WAVEMM_INVALID_ARGUMENT,
+                  std::string(name) + " has too many dimensions for groups");
     if (outer.empty()) continue;
     matrix->batches = outer[0].size;
     matrix->batch_stride = outer[0].stride;
