@@ -55,10 +55,15 @@ check 'clang-tidy, Arm code' src/cpu/isa/neon.cpp -- -I FILE clang-tidy-22 --qui
   --target=aarch64-linux-gnu -std=c++20 -Isrc
 tidy=(-n 1 -P "${JOBS:-1}" clang-tidy-22 --quiet -p build --extra-arg=-Wno-unknown-warning-option)
 check 'clang-tidy, C and fragments' '*.c' 'samples/*.cpp' 'tests/wave/*.cpp' 'tests/sim/*.cpp' 'tests/docs/*_example.cpp' -- "${tidy[@]}"
-# The rest is all C++20, and parsing the same few headers would take a third of its time.
-printf '#include <%s>\n' fmt/ranges.h algorithm chrono complex filesystem functional map mutex ranges \
-  set sstream thread >build/lint.hpp
-clang++-22 -std=c++20 -DNDEBUG -DFMT_HEADER_ONLY=1 -fpch-instantiate-templates build/lint.hpp -o build/lint.pch
-check 'clang-tidy, host code' '*.cpp' ':!samples' ':!tests/wave' ':!tests/sim' ':!tests/docs/*_example.cpp' "${unbuilt[@]}" -- "${tidy[@]}" \
-  --extra-arg={-include-pch,"$PWD"/build/lint.pch,-Xclang,-fno-validate-pch}
+# The rest is all C++20, and parsing the same few headers would take a third of its time. Each file
+# pays for all that is precompiled, so that is only what most of them use.
+# tidy_with HEADER PATHSPEC...
+tidy_with() {
+  printf '#include <%s>\n' "$1" fmt/format.h algorithm functional memory vector >build/lint.hpp
+  clang++-22 -std=c++20 -DNDEBUG -DFMT_HEADER_ONLY=1 -fpch-instantiate-templates build/lint.hpp -o build/lint.pch
+  check "clang-tidy, host code with <$1>" "${@:2}" -- "${tidy[@]}" \
+    --extra-arg={-include-pch,"$PWD"/build/lint.pch,-Xclang,-fno-validate-pch}
+}
+tidy_with string '*.cpp' ':!samples' ':!tests' "${unbuilt[@]}"
+tidy_with gtest/gtest.h 'tests/*.cpp' ':!tests/wave' ':!tests/sim' ':!tests/docs/*_example.cpp'
 exit "$status"

@@ -31,6 +31,9 @@ function(wavemm_add_tests name)
   endif()
 endfunction()
 
+add_library(test_child STATIC conformance/child.cpp)
+target_link_libraries(test_child PUBLIC GTest::gtest wavemm_private)
+
 set(folders conformance)
 if(NOT CMAKE_CROSSCOMPILING)
   list(APPEND folders api bench blas core cpu docs gpu harness opencl python samples sim staging wave)

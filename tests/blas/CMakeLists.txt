@@ -1,6 +1,6 @@
 wavemm_add_tests(blas
-  SOURCES blas_test.cpp ${PROJECT_SOURCE_DIR}/tests/conformance/child.cpp
-  LIBRARIES wavemm_blas wavemm wavemm_harness)
+  SOURCES blas_test.cpp
+  LIBRARIES test_child wavemm_blas wavemm wavemm_harness)
 
 # Each runs other projects' programs with the library preloaded.
 foreach(test Exports SlowNetlib SlowLapack SlowScalapack)

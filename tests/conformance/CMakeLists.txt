@@ -1,12 +1,12 @@
 # Suites run in the order of these files.
 wavemm_add_tests(conformance NO_DISCOVERY
-  SOURCES case.cpp child.cpp fixture.cpp kernel_under_test.cpp operand.cpp places.cpp random_cases.cpp
+  SOURCES case.cpp fixture.cpp kernel_under_test.cpp operand.cpp places.cpp random_cases.cpp
     trial.cpp values.cpp
     plans_test.cpp layouts_test.cpp scaling_test.cpp numerics_test.cpp ordering_test.cpp
     sums_test.cpp tiled_test.cpp hopper_test.cpp small_test.cpp workspace_test.cpp defaults_test.cpp errors_test.cpp sizes_test.cpp sweep_test.cpp
     types_test.cpp type_values_test.cpp math_test.cpp pointer_arrays_test.cpp
     fusion_test.cpp packed_test.cpp trial_test.cpp processes_test.cpp cache_test.cpp
-  LIBRARIES wavemm wavemm_harness)
+  LIBRARIES test_child wavemm wavemm_harness)
 # These only describe cases. The loops over elements are in the others.
 get_target_property(suites conformance-tests SOURCES)
 list(FILTER suites INCLUDE REGEX _test)

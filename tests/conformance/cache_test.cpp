@@ -104,7 +104,7 @@ class CacheProcesses : public OnBackend {
   fs::path root_;
   int paths_given_ = 0;
 };
-WAVEMM_INSTANTIATE(CacheProcesses, kCards | kOneSimulator);
+WAVEMM_INSTANTIATE_ON(CacheProcesses, quick_places(kCards), quick_places(kOneSimulator));
 
 // One test, because the damaged caches are copies of the one that the first processes fill.
 TEST_P(CacheProcesses, EightShareAnEmptyCacheAndOthersSurviveDamagedOnes) {

@@ -1,3 +1,3 @@
 wavemm_add_tests(opencl
-  SOURCES api_test.cpp buffers_test.cpp planner_test.cpp ${PROJECT_SOURCE_DIR}/tests/conformance/child.cpp
-  LIBRARIES wavemm_internal wavemm_harness)
+  SOURCES api_test.cpp buffers_test.cpp planner_test.cpp
+  LIBRARIES test_child wavemm_internal wavemm_harness)

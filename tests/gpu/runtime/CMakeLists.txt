@@ -21,7 +21,7 @@ add_library(mock_hip MODULE mock_hip.cpp)
 target_link_libraries(mock_hip PRIVATE hip_headers wavemm_private)
 set_target_properties(mock_hip PROPERTIES OUTPUT_NAME amdhip64)
 wavemm_add_tests(hip
-  SOURCES hip_test.cpp self_check_test.cpp ${PROJECT_SOURCE_DIR}/tests/conformance/child.cpp
-  LIBRARIES wavemm_internal wavemm_harness hip_headers)
+  SOURCES hip_test.cpp self_check_test.cpp
+  LIBRARIES test_child wavemm_internal wavemm_harness hip_headers)
 target_compile_definitions(hip-tests PRIVATE WAVEMM_MOCK_HIP="$<TARGET_FILE:mock_hip>")
 add_dependencies(hip-tests mock_hip)

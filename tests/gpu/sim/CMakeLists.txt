@@ -1,7 +1,7 @@
 # The sim back end's own ways, and what the simulator finds in the library's kernels.
 wavemm_add_tests(sim-backend
-  SOURCES backend_test.cpp ${PROJECT_SOURCE_DIR}/tests/conformance/child.cpp
-  LIBRARIES wavemm wavemm_harness)
+  SOURCES backend_test.cpp
+  LIBRARIES test_child wavemm wavemm_harness)
 target_compile_definitions(sim-backend-tests PRIVATE WAVEMM_LIBRARY="$<TARGET_SONAME_FILE:wavemm>")
 
 wavemm_add_tests(sim-kernels SOURCES kernels_test.cpp LIBRARIES wavemm_internal wavemm::sim)
