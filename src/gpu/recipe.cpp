@@ -14,10 +14,12 @@ Type multiplied_type(const Target& target, const Problem& problem, const Plan& p
   if (given == Type::i4) return Type::i8;
   const auto has_unit = [&](Type type) { return plan.fma == 0 && target.has_matrix_unit(type); };
   if (is_fp8(given)) {
-    // NVIDIA's units keep few bits of fp8 sums, and only the hopper kernel makes up for that.
-    const bool accurate_enough =
-        !target.is_nvidia() || plan.kernel == Kernel::hopper || problem.math == Math::fast_sums;
-    if (has_unit(given) && accurate_enough) return given;
+    // NVIDIA's units keep few bits of fp8 sums, and only the hopper kernel makes up for that. From
+    // sm_90 to sm_119, mma.sync would convert them at each use, and spill registers.
+    const bool is_native = target.number < 90 || target.number >= 120;
+    const bool suits = !target.is_nvidia() || plan.kernel == Kernel::hopper ||
+                       (problem.math == Math::fast_sums && is_native);
+    if (has_unit(given) && suits) return given;
     return target.flushes_subnormals() ? Type::bf16 : Type::f16;
   }
   return problem.math == Math::tf32 && has_unit(Type::tf32) ? Type::tf32 : real_type_of(given);

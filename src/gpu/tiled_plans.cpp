@@ -131,10 +131,13 @@ std::vector<Plan> wide_plans(const Facts& facts, const Problem& problem, const P
 }
 
 /// The largest tile comes last.
-std::array<Plan, 2> gathering_plans(const Target& target, const Problem& problem, const Plan& way) {
+std::vector<Plan> gathering_plans(const Target& target, const Problem& problem, const Plan& way) {
   const int depth = 64 / Product(target, problem, way).bytes();
-  return {plan_of({32, 32, depth, 2, 1, 2}, way, true),
-          plan_of({64, 64, std::max(depth, 16), 128 / target.wave_size, 2, 2}, way, true)};
+  const Plan large =
+      plan_of({64, 64, std::max(depth, 16), 128 / target.wave_size, 2, 2}, way, true);
+  // The small tile's 64 threads lack the registers for so many bytes.
+  if (depth == 64 && target.is_nvidia()) return {large};
+  return {plan_of({32, 32, depth, 2, 1, 2}, way, true), large};
 }
 
 }  // namespace
@@ -219,7 +222,9 @@ Plan checked_tiled_plan(const Facts& facts, const Problem& problem, const Plan& 
 
 int tiled_blocks_per_unit(const Target& target, const Product& product, const Plan& plan) {
   const int threads = threads_of(target, plan);
-  const int for_operands = plan.fma != 0 ? 80 : 48;
+  const int for_operands = plan.fma != 0                                ? 80
+                           : product.bytes() == 8 && target.is_nvidia() ? 72
+                                                                        : 48;
   const int for_gathering = plan.gather * bytes_of(product.sum()) / 2 *
                             (plan.tile_m + plan.tile_n) * plan.tile_k / threads;
   const int registers = std::clamp(2 * sum_registers(target, product, plan) + for_operands +
