@@ -10,6 +10,7 @@
 #include "gpu/hopper_plans.hpp"
 #include "gpu/mixed_plans.hpp"
 #include "gpu/panels.hpp"
+#include "gpu/program.hpp"
 #include "gpu/small_plans.hpp"
 #include "gpu/tiled_plans.hpp"
 #include "gpu/tiling.hpp"
@@ -188,6 +189,10 @@ std::vector<Plan> ranked_plans(const Facts& facts, const Problem& problem) {
       std::vector<Plan> variants;
       add_variants(variants, facts, panel, shape);
       for (const Plan& plan : variants) {
+        // A split suits the first panel, and the last may have many more tiles left over.
+        if (panels.count() > 1 &&
+            Program(facts, problem, plan).workspace_bytes() > kMaxScratchBytes)
+          continue;
         timed.emplace_back(real(panels.count() * std::ssize(products)) *
                                multiplier.microseconds(facts, panel, plan),
                            plan);

@@ -10,7 +10,7 @@ namespace wavemm::gpu {
 namespace {
 
 /// Freed scratch that the pool keeps for the next call. The rest goes back at a synchronisation.
-constexpr std::uint64_t kPoolKeepsBytes = kMaxPackedBytes + (128 << 20);
+constexpr std::uint64_t kPoolKeepsBytes = kMaxScratchBytes;
 
 }  // namespace
 
