@@ -13,7 +13,7 @@ inline constexpr std::int64_t kMaxPackedBytes = std::int64_t{1} << 30;
 /// The most that a listed plan takes, with its partial sums.
 inline constexpr std::size_t kMaxScratchBytes = kMaxPackedBytes + (128 << 20);
 
-/// Divides D, along its batch, m and n, into products whose packed copies fit that bound.
+/// Divides D, along its batch, m and n, into products whose packed copies fit kMaxPackedBytes.
 class Panels {
  public:
   Panels(const Target& target, const Problem& problem, const Plan& plan);
