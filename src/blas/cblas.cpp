@@ -15,12 +15,12 @@ struct Caller {
   int layout;
 
   [[nodiscard]] bool row_major() const { return layout == kRowMajor; }
+  [[nodiscard]] bool has_layout() const { return row_major() || layout == kColMajor; }
 
   /// Reports a wrong layout, or else the argument that follows it by `mistake`.
   [[nodiscard]] bool is_wrong(int mistake) const {
-    const bool has_layout = layout == kRowMajor || layout == kColMajor;
-    if (has_layout && mistake == 0) return false;
-    report_to_c(names, routine, has_layout ? mistake + 1 : 1);
+    if (has_layout() && mistake == 0) return false;
+    report_to_c(names, routine, has_layout() ? mistake + 1 : 1);
     return true;
   }
 };
@@ -45,6 +45,8 @@ T value_of(const T* scalar) {
 
 template <class Call>
 [[gnu::always_inline]] inline void check_and_run(const Caller& caller, const Call& call) {
+  if (caller.has_layout() && run_if_small(call)) [[likely]]
+    return;
   if (!caller.is_wrong(call.mistake())) run(call);
 }
 
@@ -68,7 +70,7 @@ void run_strided(const Caller& caller, const Gemm<T>& first, Index stride_a, Ind
     call.a += i * stride_a;
     call.b += i * stride_b;
     call.c += i * stride_c;
-    run(call);
+    if (!run_if_small(call)) run(call);
   }
 }
 

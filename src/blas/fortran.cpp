@@ -14,6 +14,8 @@ Operation operation_of(const char* letter) {
 template <class Call>
 [[gnu::always_inline]] inline void check_and_run(Names names, const char* routine,
                                                  const Call& call) {
+  if (run_if_small(call)) [[likely]]
+    return;
   if (const int position = call.mistake()) return report_to_fortran(names, routine, position);
   run(call);
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <complex>
+#include <concepts>
 #include <wavemm/wavemm.hpp>
 
 #include "blas/engine.hpp"
@@ -45,6 +46,11 @@ struct Gemm {
     if (too_small(lda, op_a.transposes, m, k)) return 8;
     if (too_small(ldb, op_b.transposes, k, n)) return 10;
     return too_small(ldc, false, m, n) ? 13 : 0;
+  }
+
+  /// The same product as C' = B' * A', in the other order of storage.
+  [[nodiscard]] Gemm transposed() const {
+    return {!row_major, op_b, op_a, n, m, k, alpha, b, ldb, a, lda, beta, c, ldc};
   }
 
   [[nodiscard]] bool does_nothing() const {
@@ -90,15 +96,20 @@ template <class T>
   routines.multiply_rows(block);
 }
 
-/// C's rows are contiguous. Returns false, having done nothing, if the product is not small.
+constexpr bool are_small(std::same_as<Index> auto... sizes) {
+  return ((sizes >= 1 && sizes <= kSmall) && ...);
+}
+
+/// The sizes are small, and C's rows contiguous. Returns false, having done nothing, if the product
+/// needs a plan after all.
 template <class T>
-[[gnu::always_inline]] inline bool multiply_if_small(const View<const T>& a, const View<const T>& b,
-                                                     const View<T>& c, T alpha, T beta) {
+[[gnu::always_inline]] inline bool multiply_small(const View<const T>& a, const View<const T>& b,
+                                                  const View<T>& c, T alpha, T beta) {
   const cpu::RoutinesByType* by_type = small_routines.load(std::memory_order_relaxed);
-  const Index longest = std::max({c.rows, c.cols, a.cols});
-  const bool dots = b.col_stride != 1 && c.rows == 1 && a.col_stride == 1;
-  const Index limit = b.col_stride == 1 || dots ? kSmall : kSmallToTranspose;
-  if (by_type == nullptr || longest > limit || a.cols == 0 || alpha == 0) return false;
+  if (by_type == nullptr) [[unlikely]]
+    return false;
+  if (alpha == 0) [[unlikely]]
+    return false;
 
   const cpu::Routines& routines = by_type->of[type_of<T> - 1];
   cpu::Block block{c.rows,
@@ -110,27 +121,46 @@ template <class T>
                    {c.data, c.row_stride, 1},
                    alpha,
                    beta};
-  if (b.col_stride == 1) {
+  if (b.col_stride == 1) [[likely]] {
     routines.multiply_rows(block);
-  } else if (dots) {
+  } else if (c.rows == 1 && a.col_stride == 1) {
     routines.multiply_columns(block);
-  } else {
+  } else if (std::max({c.rows, c.cols, a.cols}) <= kSmallToTranspose) {
     transpose_and_multiply<T>(routines, block);
+  } else {
+    return false;
   }
   return true;
+}
+
+template <class T>
+[[gnu::always_inline]] inline bool run_small_by_rows(const Gemm<T>& call) {
+  if (call.mistake() != 0) [[unlikely]]
+    return false;
+  return multiply_small(call.view_a(), call.view_b(), call.view_c(), call.alpha, call.beta);
+}
+
+/// Takes wrong arguments too. With the sizes and the order known first, little is left of a check.
+template <class In, class Out>
+[[gnu::always_inline]] inline bool run_if_small(const Gemm<In, Out>& call) {
+  if constexpr (std::is_floating_point_v<In>) {
+    if (are_small(call.m, call.n, call.k)) [[likely]]
+      return call.row_major ? run_small_by_rows(call) : run_small_by_rows(call.transposed());
+  }
+  return false;
 }
 
 template <class In, class Out>
 [[gnu::always_inline]] inline void run(const Gemm<In, Out>& call) {
   if (call.does_nothing()) return;
-  if constexpr (std::is_floating_point_v<In>) {
-    if (call.row_major
-            ? multiply_if_small(call.view_a(), call.view_b(), call.view_c(), call.alpha, call.beta)
-            : multiply_if_small(call.view_b().transposed(), call.view_a().transposed(),
-                                call.view_c().transposed(), call.alpha, call.beta))
-      return;
-  }
   multiply(call.view_a(), call.view_b(), call.view_c(), call.alpha, call.beta);
+}
+
+/// A vector with a negative increment starts at its far end.
+template <class T>
+View<T> as_row(T* data, Index length, Index increment) {
+  return {increment < 0 && data != nullptr ? data - (length - 1) * increment : data, 1, length, 0,
+          increment};
 }
 
 template <class T>
@@ -156,29 +186,30 @@ struct Gemv {
     if (incx == 0) return 8;
     return incy == 0 ? 11 : 0;
   }
+
+  /// The operands of y' = alpha * x' * op(A)' + beta * y'.
+  [[nodiscard]] View<const T> view_a() const {
+    View<const T> view = row_major ? wavemm::row_major(a, m, n, lda) : col_major(a, m, n, lda);
+    if (!op.transposes) view = view.transposed();
+    return op.conjugates ? view.conjugated() : view;
+  }
+  [[nodiscard]] View<const T> view_x() const { return as_row(x, op.transposes ? m : n, incx); }
+  [[nodiscard]] View<T> view_y() const { return as_row(y, op.transposes ? n : m, incy); }
 };
 
-/// A vector with a negative increment starts at its far end.
 template <class T>
-View<T> as_row(T* data, Index length, Index increment) {
-  return {increment < 0 && data != nullptr ? data - (length - 1) * increment : data, 1, length, 0,
-          increment};
+[[gnu::always_inline]] inline bool run_if_small(const Gemv<T>& call) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return are_small(call.m, call.n) && call.incy == 1 && call.mistake() == 0 &&
+           multiply_small(call.view_x(), call.view_a(), call.view_y(), call.alpha, call.beta);
+  }
+  return false;
 }
 
-/// y' = alpha * x' * op(A)' + beta * y'.
 template <class T>
 [[gnu::always_inline]] inline void run(const Gemv<T>& call) {
   if (call.m == 0 || call.n == 0 || (call.alpha == T{0} && call.beta == T{1})) return;
-  View<const T> a = call.row_major ? row_major(call.a, call.m, call.n, call.lda)
-                                   : col_major(call.a, call.m, call.n, call.lda);
-  if (!call.op.transposes) a = a.transposed();
-  if (call.op.conjugates) a = a.conjugated();
-  const View<const T> x = as_row(call.x, a.rows, call.incx);
-  const View<T> y = as_row(call.y, a.cols, call.incy);
-  if constexpr (std::is_floating_point_v<T>) {
-    if (call.incy == 1 && multiply_if_small(x, a, y, call.alpha, call.beta)) return;
-  }
-  multiply(x, a, y, call.alpha, call.beta);
+  multiply(call.view_x(), call.view_a(), call.view_y(), call.alpha, call.beta);
 }
 
 }  // namespace wavemm::blas

@@ -86,7 +86,7 @@ class MicroKernel {
   static constexpr Index kShallow = 32;
   static constexpr int kRagged = 1, kNarrow = 2;
 
-  /// Computes the tile at (row, col), prefetching B `ahead` elements past where it reads.
+  /// Computes the tile at (row, col), prefetching B `ahead` elements past where it reads, if any.
   using Tile = void (*)(const Block& block, const Stored* b, Index row, Index col, Index cols,
                         Index ahead);
 
@@ -196,13 +196,17 @@ class MicroKernel {
       WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) sums[i][j] = start(block, i);
     }
     Index steps = block.k;
-    do {
-      WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) {
-        if (j * kLanes % In::kLineElements == 0) In::prefetch(walk.b, ahead + j * kLanes);
-      }
-      step<Ragged && !kGrouped>(walk, last_lanes, sums);
-    } while (--steps != 0);
-
+    if (!kGrouped && ahead == 0) {
+      do step<Ragged>(walk, last_lanes, sums);
+      while (--steps != 0);
+    } else {
+      do {
+        WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) {
+          if (j * kLanes % In::kLineElements == 0) In::prefetch(walk.b, ahead + j * kLanes);
+        }
+        step<Ragged && !kGrouped>(walk, last_lanes, sums);
+      } while (--steps != 0);
+    }
     write<Ragged>(block, row, col, last_lanes, sums);
   }
 
@@ -240,14 +244,16 @@ class MicroKernel {
   template <bool Ragged, int Rows, int Vectors>
   WAVEMM_INLINE static void write(const Block& block, Index row, Index col, Index last_lanes,
                                   Vec (&sums)[Rows][Vectors]) {
-    const Vec alpha = Sums::scalar(block.alpha);
-    WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
-      WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) sums[i][j] *= alpha;
+    if (block.alpha != 1) {
+      const Vec alpha = Sums::scalar(block.alpha);
+      WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
+        WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) sums[i][j] *= alpha;
+      }
     }
     if (block.c.data != nullptr) {
       const Vec beta = Sums::scalar(block.beta);
-      WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
-        const Sum* c = Sums::at(block.c, row + i, 0) + col;
+      const Sum* c = Sums::at(block.c, row, 0) + col;
+      WAVEMM_UNROLL for (int i = 0; i < Rows; ++i, c += block.c.row_stride) {
         WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) {
           const Vec old = Ragged && j == Vectors - 1 ? Sums::load_part(c + j * kLanes, last_lanes)
                                                      : Sums::load(c + j * kLanes);
@@ -255,9 +261,9 @@ class MicroKernel {
         }
       }
     }
-    const Matrix to = block.d;
-    WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
-      Sum* d = Sums::at(to, row + i, 0) + col;
+    const Index stride = block.d.row_stride;
+    Sum* d = Sums::at(block.d, row, 0) + col;
+    WAVEMM_UNROLL for (int i = 0; i < Rows; ++i, d += stride) {
       WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) {
         if (Ragged && j == Vectors - 1) {
           Sums::store_part(d + j * kLanes, sums[i][j], last_lanes);
