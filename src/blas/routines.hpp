@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <complex>
-#include <concepts>
 #include <wavemm/wavemm.hpp>
 
 #include "blas/engine.hpp"
+#include "cpu/small.hpp"
 
 namespace wavemm::blas {
 
@@ -81,34 +81,12 @@ void multiply(const View<const In>& a, const View<const In>& b, const View<Out>&
             std::imag(alpha), std::imag(beta)});
 }
 
-/// The most rows, columns and steps of k for which planning would cost more than it could gain.
-inline constexpr Index kSmall = 64, kSmallToTranspose = 32;
-
-template <class T>
-[[gnu::noinline]] void transpose_and_multiply(const cpu::Routines& routines, cpu::Block& block) {
-  alignas(cpu::kCacheLineBytes) T rows[kSmallToTranspose * kSmallToTranspose];
-  routines.pack({.rows = block.k,
-                 .cols = block.n,
-                 .from = block.b,
-                 .to = rows,
-                 .panel_cols = kSmallToTranspose});
-  block.b = {rows, kSmallToTranspose, 1};
-  routines.multiply_rows(block);
-}
-
-constexpr bool are_small(std::same_as<Index> auto... sizes) {
-  return ((sizes >= 1 && sizes <= kSmall) && ...);
-}
-
-/// The sizes are small, and C's rows contiguous. Returns false, having done nothing, if the product
-/// needs a plan after all.
+/// Returns false, having done nothing, if the product needs a plan after all.
 template <class T>
 [[gnu::always_inline]] inline bool multiply_small(const View<const T>& a, const View<const T>& b,
                                                   const View<T>& c, T alpha, T beta) {
   const cpu::RoutinesByType* by_type = small_routines.load(std::memory_order_relaxed);
-  if (by_type == nullptr) [[unlikely]]
-    return false;
-  if (alpha == 0) [[unlikely]]
+  if (by_type == nullptr || alpha == 0) [[unlikely]]
     return false;
 
   const cpu::Routines& routines = by_type->of[type_of<T> - 1];
@@ -117,19 +95,13 @@ template <class T>
                    a.cols,
                    {const_cast<T*>(a.data), a.row_stride, a.col_stride},
                    {const_cast<T*>(b.data), b.row_stride, b.col_stride},
-                   {beta != 0 ? c.data : nullptr, c.row_stride, 1},
-                   {c.data, c.row_stride, 1},
+                   {beta != 0 ? c.data : nullptr, c.row_stride, c.col_stride},
+                   {c.data, c.row_stride, c.col_stride},
                    alpha,
                    beta};
-  if (b.col_stride == 1) [[likely]] {
-    routines.multiply_rows(block);
-  } else if (c.rows == 1 && a.col_stride == 1) {
-    routines.multiply_columns(block);
-  } else if (std::max({c.rows, c.cols, a.cols}) <= kSmallToTranspose) {
-    transpose_and_multiply<T>(routines, block);
-  } else {
-    return false;
-  }
+  if (c.col_stride != 1 || !cpu::is_plainly_along_n(routines, block))
+    return cpu::multiply_small(routines, sizeof(T), block);
+  routines.multiply_rows(block);
   return true;
 }
 
@@ -144,7 +116,7 @@ template <class T>
 template <class In, class Out>
 [[gnu::always_inline]] inline bool run_if_small(const Gemm<In, Out>& call) {
   if constexpr (std::is_floating_point_v<In>) {
-    if (are_small(call.m, call.n, call.k)) [[likely]]
+    if (cpu::is_small(call.m, call.n, call.k)) [[likely]]
       return call.row_major ? run_small_by_rows(call) : run_small_by_rows(call.transposed());
   }
   return false;
@@ -200,7 +172,7 @@ struct Gemv {
 template <class T>
 [[gnu::always_inline]] inline bool run_if_small(const Gemv<T>& call) {
   if constexpr (std::is_floating_point_v<T>) {
-    return are_small(call.m, call.n) && call.incy == 1 && call.mistake() == 0 &&
+    return cpu::is_small(1, call.m, call.n) && call.mistake() == 0 &&
            multiply_small(call.view_x(), call.view_a(), call.view_y(), call.alpha, call.beta);
   }
   return false;

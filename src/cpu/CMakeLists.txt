@@ -2,10 +2,12 @@
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 wavemm_add_part(cpu copy.cpp device.cpp fp8.cpp fused.cpp fused_rows.cpp instruction_sets.cpp
-  loop_nest.cpp machine.cpp planner.cpp pool.cpp scratch.cpp weights.cpp)
+  loop_nest.cpp machine.cpp planner.cpp pool.cpp scratch.cpp small.cpp weights.cpp)
 # The compiler vectorises this.
 set_source_files_properties(fused_rows.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
+# A wide load of fields that were just stored one by one would stall.
+set_source_files_properties(small.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 
 # One object for each instruction set, and the only code that is compiled with its flags.
 wavemm_add_part(cpu_isa isa/portable.cpp)

@@ -11,6 +11,7 @@
 #include "cpu/pool.hpp"
 #include "cpu/route.hpp"
 #include "cpu/scratch.hpp"
+#include "cpu/small.hpp"
 
 namespace wavemm::cpu {
 namespace {
@@ -111,6 +112,38 @@ class SingleBlocks final : public Job {
   const Problem& p_;
   Multiply multiply_;
 };
+
+/// The tiny kernel. A task is one matrix.
+class SmallProducts final : public Job {
+ public:
+  SmallProducts(const Machine& machine, const Problem& problem)
+      : machine_(machine),
+        p_(problem),
+        product_(machine.isa[p_.a.type], bytes_of(p_.a.type), whole(machine, p_, 0)) {
+    tasks = p_.batches;
+    scratch_bytes = product_.scratch_bytes();
+  }
+
+  void run(Index first, Index last, std::byte* scratch) const noexcept override {
+    for (Index batch = first; batch < last; ++batch) {
+      Block block = whole(machine_, p_, batch);
+      product_.run(block, scratch);
+    }
+  }
+
+ private:
+  const Machine& machine_;
+  const Problem& p_;
+  SmallProduct product_;
+};
+
+void multiply_each_whole(const Machine& machine, const Problem& p, int threads) {
+  const SmallProducts products(machine, p);
+  const std::size_t bytes = products.scratch_bytes;
+  std::byte* scratch = bytes > 0 ? thread_scratch(bytes) : nullptr;
+  if (bytes > 0 && scratch == nullptr) return multiply_without_heap(machine, p);
+  run_job(machine, p, products, threads, scratch);
+}
 
 /// Where a split k leaves its sums: packed matrices, by batch and then by part.
 Operand parts_in(const Problem& p, std::byte* memory) {
@@ -357,6 +390,8 @@ void multiply_as_given(const Machine& machine, const Problem& p, const Plan& pla
 void multiply(const Machine& machine, const Problem& problem, const Plan& plan) {
   if (problem.fusion) {
     multiply_fused(machine, problem, plan);
+  } else if (plan.kernel == Kernel::tiny) {
+    multiply_each_whole(machine, problem, plan.threads);
   } else if (problem.k > 0 && transposes(problem, plan.kernel,
                                          machine.isa.for_product(problem.a.type, plan.kernel))) {
     multiply_as_given(machine, problem.transposed(), plan);

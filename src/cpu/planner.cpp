@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "cpu/fused.hpp"
 #include "cpu/route.hpp"
+#include "cpu/small.hpp"
 
 namespace wavemm::cpu {
 namespace {
@@ -69,9 +70,7 @@ class Planner {
       const Index most_rows = p_.b.type == sum_type(p_) ? kThin / 2 : kThin;
       return p_.m <= most_rows && p_.k >= p_.m * routines_.lanes;
     }
-    const double b_span = static_cast<double>(p_.k) * bytes_of(p_.b.type) *
-                          static_cast<double>(std::max(std::abs(p_.b.row_stride), p_.n));
-    const bool b_is_cached = b_span <= static_cast<double>(machine_.l1_bytes) * 2.5;
+    const bool b_is_cached = b_span() <= static_cast<double>(machine_.l1_bytes) * 2.5;
     return p_.m <= kThin || (b_is_cached && p_.b.type == sum_type(p_) && p_.m <= 256);
   }
 
@@ -86,6 +85,12 @@ class Planner {
   }
 
  private:
+  /// In bytes, for a B that lies by rows.
+  [[nodiscard]] double b_span() const {
+    return static_cast<double>(p_.k) * bytes_of(p_.b.type) *
+           static_cast<double>(std::max(std::abs(p_.b.row_stride), p_.n));
+  }
+
   /// The cost of a tile's step along k, in vector multiply-adds.
   [[nodiscard]] double step_cost(Index rows, Index cols) const {
     return static_cast<double>(rows) * static_cast<double>(ceil_div(cols, routines_.lanes)) +
@@ -115,7 +120,8 @@ class Planner {
       const Index stride_bytes = std::abs(p_.b.row_stride) * bytes_of(p_.b.type);
       if (stride_bytes <= 1024) return even_block(k, 256, 1);
       // With one tile's rows, D is too small for its traffic to matter.
-      if (p_.m <= routines_.panel_rows) return even_block(k, 8, 1);
+      const bool is_cached = b_span() <= static_cast<double>(machine_.l2_bytes);
+      if (p_.m <= routines_.panel_rows) return even_block(k, is_cached ? 256 : 8, 1);
       const bool crowds_sets = stride_bytes % 4096 == 0;
       const bool is_wide = routines_.panel_cols * sum_bytes_ > kCacheLineBytes;
       return even_block(k, crowds_sets && is_wide ? 16 : 32, 1);
@@ -185,6 +191,11 @@ void check_range(const char* name, int value, Index least, Index most) {
                   value, most);
 }
 
+bool tiny_takes(const Problem& p) {
+  return !p.fusion && (p.a.type == Type::f32 || p.a.type == Type::f64) && p.b.type == p.a.type &&
+         p.d.type == p.a.type && is_small(p.m, p.n, p.k);
+}
+
 std::vector<Plan> plain_plans(const Machine& machine, const Problem& problem) {
   const Planner direct(machine, problem, Kernel::direct);
   std::vector<Plan> plans{Planner(machine, problem, Kernel::blocked).plan(), direct.plan()};
@@ -213,7 +224,12 @@ int threads_to_move(const Machine& machine, Index bytes) {
 }
 
 std::vector<Plan> plans_for(const Machine& machine, const Problem& problem) {
-  if (!problem.fusion) return plain_plans(machine, problem);
+  if (!problem.fusion) {
+    std::vector<Plan> plans = plain_plans(machine, problem);
+    const Plan tiny{.kernel = Kernel::tiny, .threads = threads_for(machine, problem)};
+    if (tiny_takes(problem)) plans.insert(plans.begin(), tiny);
+    return plans;
+  }
   // Each thread takes whole tiles, so the rest of a plan is for one of those on one thread.
   const int threads = threads_for(machine, typical_group(problem));
   if (problem.fusion->invariant) return {invariant_plan(threads)};
@@ -228,9 +244,15 @@ void check_plan(const Machine& machine, const Problem& given, const Plan& plan) 
   require_of_plan(!given.fused().invariant || plan == invariant_plan(plan.threads),
                   "a batch-invariant product takes only '{}', on any threads",
                   to_string(invariant_plan(0)));
+  check_range("threads", plan.threads, 0, kMaxThreads);
+  if (plan.kernel == Kernel::tiny) {
+    require_of_plan(tiny_takes(given), "tiny takes only small, plain products of f32 or f64");
+    return require_of_plan(plan == Plan{.kernel = Kernel::tiny, .threads = plan.threads},
+                           "on the CPU, tiny's only field is threads");
+  }
   const Problem problem = given.fusion ? tile_product(given) : given;
   require_of_plan(plan.kernel == Kernel::blocked || plan.kernel == Kernel::direct,
-                  "the CPU's kernels are blocked and direct");
+                  "the CPU's kernels are blocked, direct and tiny");
   const Plan used{.kernel = plan.kernel,
                   .tile_m = plan.tile_m,
                   .tile_n = plan.tile_n,
@@ -242,7 +264,6 @@ void check_plan(const Machine& machine, const Problem& given, const Plan& plan) 
   check_range("tile_n", plan.tile_n, 1, kMaxTile);
   check_range("tile_k", plan.tile_k, 1, kMaxTile);
   check_range("split_k", plan.split_k, 0, kMaxSplit);
-  check_range("threads", plan.threads, 0, kMaxThreads);
 
   const Route route(oriented(machine, problem, plan.kernel), plan,
                     machine.isa.for_product(problem.a.type, plan.kernel));

@@ -35,10 +35,8 @@ constexpr bool has_native_groups(const Problem& p, const Routines& routines) {
          bits_of(p.b.type) == bits_of(p.a.type);
 }
 
-constexpr bool has_dense_rows(const Operand& x, Index cols) {
-  return x.col_stride == 1 || cols == 1;
-}
-constexpr bool has_dense_columns(const Operand& x, Index rows) {
+constexpr bool has_dense_rows(const auto& x, Index cols) { return x.col_stride == 1 || cols == 1; }
+constexpr bool has_dense_columns(const auto& x, Index rows) {
   return x.row_stride == 1 || rows == 1;
 }
 
@@ -102,9 +100,10 @@ struct Route {
     if (p.a.type != sum_type(p)) return false;
     if (has_dense_rows(p.a, p.k)) return true;
     if (is_complex(p.a.type)) return b == Reading::rows;  // Elsewhere, parts alternate along k.
-    constexpr Index kCachedElements = 4096;
     constexpr Index kFewStreams = 8;
-    const bool compact = p.k <= kFewStreams || p.k * std::abs(p.a.col_stride) <= kCachedElements;
+    // An A that few panels of B meet may come from the second-level cache, and others the first.
+    const Index cached = p.n <= 2 * routines.panel_cols ? 1 << 17 : 1 << 12;
+    const bool compact = p.k <= kFewStreams || p.k * std::abs(p.a.col_stride) <= cached;
     return b != Reading::columns && (compact || (b == Reading::rows && p.m <= kThin));
   }
 

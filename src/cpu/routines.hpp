@@ -29,7 +29,8 @@ struct Runs {
 };
 
 /// D = alpha * A * B + beta * C on one cache block. C and D hold the type of the sums, as does A
-/// unless it is in groups, and their rows are contiguous. C may have no data.
+/// unless it is in groups. Their rows are contiguous, except for a real multiply_columns(). C may
+/// have no data.
 struct Block {
   Index m = 0, n = 0, k = 0;
   Matrix a, b, c, d;

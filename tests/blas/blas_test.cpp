@@ -102,13 +102,15 @@ class Call {
 };
 
 TEST(Blas, GemmInEveryFormOnEitherSideOfSmall) {
-  for (const auto [m, n, k, one] : {Shape{70, 65, 67},
+  for (const auto [m, n, k, one] : {Shape{90, 85, 71},
                                     {1, 1, 1},
                                     {5, 3, 0},
                                     {1, 40, 9},
                                     {31, 1, 50},
                                     {13, 32, 17},
-                                    {64, 33, 64}}) {
+                                    {64, 33, 64},
+                                    {2, 150, 40},
+                                    {3, 2, 1100}}) {
     for (int form = 0; form < 36; ++form) {
       SCOPED_TRACE(testing::Message() << m << 'x' << n << 'x' << k << ", form " << form);
       const int layout = kRowMajor + form % 2, op_a = kNo + form / 2 % 3, op_b = kNo + form / 6 % 3;
@@ -134,7 +136,7 @@ TEST(Blas, GemmInEveryFormOnEitherSideOfSmall) {
 }
 
 TEST(Blas, GemvInEveryForm) {
-  for (const auto [m, n, k, one] : {Shape{131, 1, 77}, {9, 1, 20}}) {
+  for (const auto [m, n, k, one] : {Shape{431, 1, 377}, {131, 1, 77}, {9, 1, 20}}) {
     for (const int op : {kNo, kTrans, kConjTrans}) {
       const Long rows = op == kNo ? m : k, cols = op == kNo ? k : m, unit = 1;
       const Call d(Type::f64, {m, n, k}, kColMajor, op);

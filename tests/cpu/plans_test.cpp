@@ -103,6 +103,23 @@ TEST_P(Plans, RandomOnesAreExactOnRandomProblems) {
   }
 }
 
+// Lopsided shapes take each of its three ways, and the longest k takes several chains of each.
+TEST_P(Plans, TinyIsExactWithAnyStrides) {
+  for (Case spec : {Case{100, 1, 3}, Case{150, 2, 40}, Case{3, 150, 17}, Case{101, 70, 2},
+                    Case{7, 9, 300}, Case{20, 19, 1030}, Case{48, 2, 1030}, Case{2, 3, 8300}}) {
+    for (int form = 0; form < 54; ++form) {
+      spec.a = static_cast<Order>(form % 3);
+      spec.b = static_cast<Order>(form / 3 % 3);
+      spec.d = static_cast<Order>(form / 9 % 3);
+      spec.input = spec.output = form < 27 ? Element::f32 : Element::f64;
+      spec.batches = 1 + form % 5 / 4;
+      spec.alpha = 1 + form % 4 / 2;
+      spec.beta = form % 2 * -3;
+      ASSERT_NO_FATAL_FAILURE(expect_exact(machine(), spec, {{.kernel = Kernel::tiny}}));
+    }
+  }
+}
+
 // Full-range bytes show a wrong sign, and an A that is in place, packed or transposed a wrong
 // group.
 TEST_P(Plans, EveryMixOfIntegersIsExact) {
@@ -156,7 +173,7 @@ TEST_P(Plans, TheBitsDoNotDependOnTheThreadCount) {
 
 // Adding one value again and again rounds the same way each time, which random inputs never do.
 TEST_P(Plans, EqualProductsStayWithinTheErrorBound) {
-  for (const Index k : {500, 1000, 4096, 60'000, 3'000'000, 20'000'000}) {
+  for (const Index k : {500, 1000, 4096, 20'000, 60'000, 3'000'000, 20'000'000}) {
     Trial trial({.m = 1, .n = 2}, Distribution::normal);
     harness::Product& product = trial.product;
     product.a.set(0, 0, 0, 1);
@@ -206,7 +223,8 @@ TEST_P(Plans, SmallProductsUseOneThreadAndLargeOnesAll) {
 TEST_P(Plans, UnsafeOnesAreRefusedWithTheCause) {
   const Problem problem = dense(5000, 5000, 5000, Type::f16);
   for (const auto& refusal : std::vector<std::pair<std::string, std::string>>{
-           {"kernel=hopper tile_m=8 tile_n=8 tile_k=8", "blocked and direct"},
+           {"kernel=hopper tile_m=8 tile_n=8 tile_k=8", "blocked, direct and tiny"},
+           {"kernel=tiny", "small"},
            {"kernel=blocked tile_m=8 tile_n=8 tile_k=8 stages=2", "fields"},
            {"kernel=blocked tile_n=8 tile_k=8", "tile_m"},
            {"kernel=direct tile_m=8 tile_n=2147483647 tile_k=8", "tile_n"},
@@ -220,6 +238,9 @@ TEST_P(Plans, UnsafeOnesAreRefusedWithTheCause) {
                 ThrowsMessage<Error>(HasSubstr(refusal.second)))
         << refusal.first;
   }
+  EXPECT_THAT(
+      [&] { check_plan(machine(), dense(4, 4, 4, Type::f32), parse_plan("kernel=tiny tile_m=4")); },
+      ThrowsMessage<Error>(HasSubstr("only field")));
 }
 
 }  // namespace

@@ -51,10 +51,11 @@ class MicroKernel {
           prefetch(block.a, row + rows, panel * a_share, step, a_share);
         }
         const Stored* b = In::at(block.b, 0, 0) + panel * block.b_panel_stride;
+        const RowRange one{static_cast<int>(row)};
         if (is_narrow(cols)) {
-          tile_of_kind(kNarrow, rows, cols)(block, b, row, col, cols, streams_a ? rows : 0);
+          tiles_of_kind(kNarrow, cols)[rows - 1](block, b, one, col, cols, streams_a ? rows : 0);
         } else {
-          tile_for(rows, cols)(block, b, row, col, cols, ahead);
+          tiles_for(cols)[rows - 1](block, b, one, col, cols, ahead);
         }
       }
     }
@@ -62,32 +63,59 @@ class MicroKernel {
 
   /// Each panel of B meets every row of A, so B comes from memory once.
   static void multiply_rows(const Block& block) {
-    if (block.n > kPanelCols || block.m > most_rows(vectors_for(block.n)) || block.prefetches) {
-      return multiply_panels(block);
+    if (block.n > kPanelCols || block.prefetches) return multiply_panels(block);
+    const Stored* b = In::at(block.b, 0, 0);
+    if (block.m > most_rows(vectors_for(block.n))) {
+      return multiply_panel(block, b, {0, static_cast<int>(block.m)}, 0, block.n, 0);
     }
-    tile_for(block.m, block.n)(block, In::at(block.b, 0, 0), 0, 0, block.n, 0);
+    tiles_for(block.n)[block.m - 1](block, b, {}, 0, block.n, 0);
   }
 
  private:
+  /// A plan's tiles fit these, and the pair fits one register.
+  struct RowRange {
+    int first = 0, end = 0;
+  };
+
   [[gnu::noinline]] static void multiply_panels(const Block& block) {
-    for (Index col = 0, cols = 0; col < block.n; col += cols) {
-      const Index vectors = next_size(vectors_for(block.n - col), kMaxVectors);
-      cols = In::min(block.n - col, vectors * kLanes);
-      const Stored* b = static_cast<Stored*>(block.b.data) + col;
-      const Index ahead = block.prefetches ? ahead_of(block, col) : 0;
-      for (Index row = 0, rows = 0; row < block.m; row += rows) {
-        rows = next_size(block.m - row, most_rows(vectors));
-        tile_for(rows, cols)(block, b, row, col, cols, ahead);
+    // A cached B is cheaper to read again than the pages of a tall D are to find again.
+    constexpr int kStrip = 48;
+    const auto m = static_cast<int>(block.m);
+    for (RowRange rows; rows.first < m; rows.first = rows.end) {
+      rows.end = block.prefetches || m - rows.first < 2 * kStrip ? m : rows.first + kStrip;
+      for (Index col = 0, cols = 0; col < block.n; col += cols) {
+        const Index vectors = next_size(vectors_for(block.n - col), kMaxVectors);
+        cols = In::min(block.n - col, vectors * kLanes);
+        const Index ahead = block.prefetches ? ahead_of(block, col) : 0;
+        multiply_panel(block, In::at(block.b, 0, 0) + col, rows, col, cols, ahead);
       }
     }
+  }
+
+  [[gnu::noinline]] static void multiply_panel(const Block& block, const Stored* b, RowRange rows,
+                                               Index col, Index cols, Index ahead) {
+    const int step = most_rows(vectors_for(cols));
+    const unsigned all = rows.end - rows.first;
+    int left = static_cast<int>(step == kMaxRows ? all % kMaxRows : all % kPanelRows);
+    if (left > 0 && 2 * left < step && all > static_cast<unsigned>(step)) left += step;
+    const Tile* by_height = tiles_for(cols);
+    if (left == 0) return by_height[step - 1](block, b, rows, col, cols, ahead);
+    if (rows.first < rows.end - left)
+      by_height[step - 1](block, b, {rows.first, rows.end - left}, col, cols, ahead);
+    if (left > step) {
+      by_height[(left - 1) / 2](block, b, {rows.end - left}, col, cols, ahead);
+      left /= 2;
+    }
+    by_height[left - 1](block, b, {rows.end - left}, col, cols, ahead);
   }
 
   static constexpr Index kStepsAhead = 8;
   static constexpr Index kShallow = 32;
   static constexpr int kRagged = 1, kNarrow = 2;
 
-  /// Computes the tile at (row, col), prefetching B `ahead` elements past where it reads, if any.
-  using Tile = void (*)(const Block& block, const Stored* b, Index row, Index col, Index cols,
+  /// Computes the tile at (rows.first, col), and if it has the full height, those below it down to
+  /// rows.end. Prefetches B `ahead` elements past where it reads, unless that is 0.
+  using Tile = void (*)(const Block& block, const Stored* b, RowRange rows, Index col, Index cols,
                         Index ahead);
 
   struct StartedBlock : Block {
@@ -186,35 +214,45 @@ class MicroKernel {
     walk.b += walk.b_step;
   }
 
+  template <bool Masked, bool Prefetches, int Rows, int Vectors>
+  WAVEMM_INLINE static void sum(Walk walk, Index steps, Index last_lanes, Index ahead,
+                                Vec (&sums)[Rows][Vectors]) {
+    do {
+      WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) {
+        if (Prefetches && j * kLanes % In::kLineElements == 0)
+          In::prefetch(walk.b, ahead + j * kLanes);
+      }
+      step<Masked>(walk, last_lanes, sums);
+    } while (--steps != 0);
+  }
+
   template <int Rows, int Vectors, bool Ragged>
-  static void tile(const Block& block, const Stored* b, Index row, Index col, Index cols,
+  static void tile(const Block& block, const Stored* b, RowRange rows, Index col, Index cols,
                    Index ahead) {
+    Index row = rows.first;
+    constexpr bool kRepeats = !kGrouped && Rows == most_rows(Vectors);
     const Index last_lanes = cols - Index{Vectors - 1} * kLanes;
-    Walk walk = walk_from(block, b, row);
-    Vec sums[Rows][Vectors];
-    WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
-      WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) sums[i][j] = start(block, i);
-    }
-    Index steps = block.k;
-    if (!kGrouped && ahead == 0) {
-      do step<Ragged>(walk, last_lanes, sums);
-      while (--steps != 0);
-    } else {
-      do {
-        WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) {
-          if (j * kLanes % In::kLineElements == 0) In::prefetch(walk.b, ahead + j * kLanes);
-        }
-        step<Ragged && !kGrouped>(walk, last_lanes, sums);
-      } while (--steps != 0);
-    }
-    write<Ragged>(block, row, col, last_lanes, sums);
+    do {
+      const Walk walk = walk_from(block, b, row);
+      Vec sums[Rows][Vectors];
+      WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
+        WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) sums[i][j] = start(block, i);
+      }
+      if (!kGrouped && ahead == 0) {
+        sum<Ragged, false>(walk, block.k, last_lanes, 0, sums);
+      } else {
+        sum<Ragged && !kGrouped, true>(walk, block.k, last_lanes, ahead, sums);
+      }
+      write<Ragged>(block, row, col, last_lanes, sums);
+    } while (kRepeats && (row += Rows) < rows.end);
   }
 
   /// For a packed B of a vector or two. A is then what comes from memory, and `ahead` counts its
   /// rows. With one vector, even and odd steps have their own sums, to hide their latency.
   template <int Rows, int Vectors>
-  static void narrow_tile(const Block& block, const Stored* b, Index row, Index col, Index cols,
+  static void narrow_tile(const Block& block, const Stored* b, RowRange rows, Index col, Index cols,
                           Index ahead) {
+    const Index row = rows.first;
     Walk walk = walk_from(block, b, row);
     Vec sums[Rows][Vectors], odd_sums[Rows][Vectors];
     WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
@@ -291,18 +329,19 @@ class MicroKernel {
   }
 
   template <int... Slot>
-  WAVEMM_INLINE static Tile look_up(Index slot, std::integer_sequence<int, Slot...> /*slots*/) {
+  WAVEMM_INLINE static const Tile* all_tiles(std::integer_sequence<int, Slot...> /*slots*/) {
     static constexpr Tile kTiles[] = {tile_in_slot<Slot>()...};
-    return kTiles[slot];
+    return kTiles;
   }
 
-  WAVEMM_INLINE static Tile tile_of_kind(Index kind, Index rows, Index cols) {
-    return look_up((kind * kMaxVectors + vectors_for(cols) - 1) * kMaxRows + rows - 1,
-                   std::make_integer_sequence<int, 3 * kMaxVectors * kMaxRows>{});
+  /// By their height, from 1.
+  WAVEMM_INLINE static const Tile* tiles_of_kind(Index kind, Index cols) {
+    return all_tiles(std::make_integer_sequence<int, 3 * kMaxVectors * kMaxRows>{}) +
+           (kind * kMaxVectors + vectors_for(cols) - 1) * kMaxRows;
   }
 
-  WAVEMM_INLINE static Tile tile_for(Index rows, Index cols) {
-    return tile_of_kind((cols & (kLanes - 1)) != 0 ? kRagged : 0, rows, cols);
+  WAVEMM_INLINE static const Tile* tiles_for(Index cols) {
+    return tiles_of_kind((cols & (kLanes - 1)) != 0 ? kRagged : 0, cols);
   }
 };
 

@@ -60,12 +60,11 @@ template <class Isa, int Lanes>
 struct LaneByLane {
   template <class T>
   WAVEMM_INLINE static Vector<T, Lanes> load(const T* from, Index count, Index stride = 1) {
+    if (count >= Lanes) return load_all(from, stride, std::make_integer_sequence<int, Lanes>{});
     Vector<T, Lanes> v{};
-    WAVEMM_UNROLL for (int i = 0; i < Lanes; ++i) {
+    WAVEMM_UNROLL for (int i = 0; i < Lanes - 1; ++i) {
       if (i >= count) break;
-      T lane;  // Groups of narrow elements are aligned only to those.
-      __builtin_memcpy(&lane, static_cast<const void*>(from + i * stride), sizeof(T));
-      v[i] = lane;
+      v[i] = lane_at(from + i * stride);
     }
     return v;
   }
@@ -78,6 +77,22 @@ struct LaneByLane {
       if (i >= count) break;
       to[i * stride] = lanes[i];
     }
+  }
+
+ private:
+  /// Groups of narrow elements are aligned only to those.
+  template <class T>
+  WAVEMM_INLINE static T lane_at(const T* from) {
+    T lane;
+    __builtin_memcpy(&lane, static_cast<const void*>(from), sizeof(T));
+    return lane;
+  }
+
+  /// Joins the lanes as a tree, where inserting one at a time would be a chain.
+  template <class T, int... Lane>
+  WAVEMM_INLINE static Vector<T, Lanes> load_all(const T* from, Index stride,
+                                                 std::integer_sequence<int, Lane...> /*lanes*/) {
+    return Vector<T, Lanes>{lane_at(from + Lane * stride)...};
   }
 };
 
