@@ -282,7 +282,8 @@ class MicroKernel {
   template <bool Ragged, int Rows, int Vectors>
   WAVEMM_INLINE static void write(const Block& block, Index row, Index col, Index last_lanes,
                                   Vec (&sums)[Rows][Vectors]) {
-    if (block.alpha != 1) {
+    // A branch here would make GCC spill the sums of the dot products, which are in assembly.
+    if (kGrouped || block.alpha != 1) {
       const Vec alpha = Sums::scalar(block.alpha);
       WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
         WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) sums[i][j] *= alpha;
