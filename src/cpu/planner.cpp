@@ -17,7 +17,7 @@ constexpr Index kMaxTile = Index{1} << 20;
 constexpr Index kMaxSplit = 256;
 
 /// Cycles of work that repay the help of one more thread.
-constexpr double kCyclesPerThread = 50'000;
+constexpr double kCyclesPerThread = 25'000;
 /// What moving an element from beyond a core's own caches costs, in vector multiply-adds.
 constexpr double kFetchCost = 1;
 
