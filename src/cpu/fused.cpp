@@ -15,14 +15,17 @@ namespace {
 /// A task's part of D, and the k that it multiplies at a time.
 struct Tile {
   Index rows, cols, depth;
+  bool reads_weights_in_place = false;
 };
 
 /// It does not depend on the threads, so neither does the order of a sum.
-Tile tile_of(const Problem& p) {
+Tile tile_of(const Machine& machine, const Problem& p) {
   constexpr Index kEnoughTasks = 12, kTall = 512, kShort = 128, kDepthOfWeights = 1024,
                   kRowUnit = 48;
   // Few rows use each weight as soon as it is converted, and long columns stream best from memory.
   constexpr Index kFewRows = 8, kFewCols = 12, kLong = 8192;
+  if (reads_weights_in_place(machine, p))
+    return {p.m, std::min(p.n, kMostColsInPlace), std::min(p.k, kLong), true};
   if (p.has_integer_weights() && p.m <= kFewRows && p.b.row_stride == 1 && !p.fused().invariant)
     return {p.m, std::min(p.n, kFewCols), std::min(p.k, kLong)};
   // Each row of tiles packs B again, so tiles are tall unless that leaves too few.
@@ -45,8 +48,9 @@ struct Buffers {
       : sums(round_up(tile.rows * tile.cols * bytes_of(real_of(p)), kCacheLineBytes)),
         unscaled(p.fused().gated() ? 2 * sums : sums),
         weights(unscaled + (p.scales_blocks() ? sums : 0)),
-        end(weights + (p.has_integer_weights() ? tile.cols * tile.depth * bytes_of(p.a.type) : 0)) {
-  }
+        end(weights + (p.has_integer_weights() && !tile.reads_weights_in_place
+                           ? tile.cols * tile.depth * bytes_of(p.a.type)
+                           : 0)) {}
 
   Index sums;  ///< The size of one matrix of them. A gated product has two.
   Index unscaled, weights, end;
@@ -58,7 +62,7 @@ class Tiles final : public Job {
       : machine_(machine),
         p_(problem),
         plan_(plan),
-        tile_(tile_of(problem)),
+        tile_(tile_of(machine, problem)),
         rows_(machine, problem),
         across_(ceil_div(p_.n, tile_.cols)),
         down_(ceil_div(p_.m, tile_.rows)) {
@@ -104,6 +108,7 @@ class Tiles final : public Job {
 
   /// Leaves a part of A * B in packed rows, with the scales that change along k.
   void sum(const Part& part, const Tile& tile, std::byte* memory, std::byte* sums) const {
+    if (tile.reads_weights_in_place) return multiply_weights(machine_, p_, part, sums);
     const Buffers buffers(p_, tile);
     const bool scales = p_.scales_blocks();
     const Operand d{scales ? memory + buffers.unscaled : sums, real_of(p_), part.cols, 1};
@@ -118,9 +123,8 @@ class Tiles final : public Job {
                       {.type = d.type},
                       d};
       if (p_.has_integer_weights())
-        product.b =
-            dequantize(machine_, p_, product.b, {part.batch, k, part.col, 1, product.k, part.cols},
-                       memory + buffers.weights);
+        product.b = dequantize(machine_, p_, {part.batch, k, part.col, 1, product.k, part.cols},
+                               memory + buffers.weights);
       if (k > 0 && !scales) {
         product.c = d;
         product.beta = 1;
@@ -150,9 +154,9 @@ void run_tiles(const Machine& machine, const Problem& problem, const Plan& plan)
 
 }  // namespace
 
-Problem tile_product(const Problem& fused) {
+Problem tile_product(const Machine& machine, const Problem& fused) {
   const Problem p = typical_group(fused);
-  const Tile tile = tile_of(p);
+  const Tile tile = tile_of(machine, p);
   const Type real = real_of(p);
   return {tile.rows,
           tile.cols,

@@ -10,7 +10,7 @@ namespace wavemm::cpu {
 
 /// The plain product that a task hands to the loop nest, for which a plan's tiles are. It has no
 /// data.
-Problem tile_product(const Problem& fused);
+Problem tile_product(const Machine& machine, const Problem& fused);
 
 void multiply_fused(const Machine& machine, const Problem& problem, const Plan& plan);
 

@@ -235,7 +235,7 @@ std::vector<Plan> plans_for(const Machine& machine, const Problem& problem) {
   if (problem.fusion->invariant) return {invariant_plan(threads)};
   Machine one_core = machine;
   one_core.threads = 1;
-  std::vector<Plan> plans = plain_plans(one_core, tile_product(problem));
+  std::vector<Plan> plans = plain_plans(one_core, tile_product(machine, problem));
   for (Plan& plan : plans) plan.threads = threads;
   return plans;
 }
@@ -250,7 +250,7 @@ void check_plan(const Machine& machine, const Problem& given, const Plan& plan) 
     return require_of_plan(plan == Plan{.kernel = Kernel::tiny, .threads = plan.threads},
                            "on the CPU, tiny's only field is threads");
   }
-  const Problem problem = given.fusion ? tile_product(given) : given;
+  const Problem problem = given.fusion ? tile_product(machine, given) : given;
   require_of_plan(plan.kernel == Kernel::blocked || plan.kernel == Kernel::direct,
                   "the CPU's kernels are blocked, direct and tiny");
   const Plan used{.kernel = plan.kernel,

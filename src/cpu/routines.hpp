@@ -82,6 +82,8 @@ struct WeightLine {
   std::uint16_t* numbers;
 };
 
+inline constexpr Index kWeightUnit = 32;
+
 using Multiply = void (*)(const Block&);
 
 /// One instruction set's code for one element type. A B of 8 bits or fewer cannot be read in
@@ -98,7 +100,10 @@ struct Routines {
   int group = 1;                    ///< Steps of k that share a 32-bit lane once packed.
   int depth_unit = 1;               ///< Packed operands have a multiple of this many groups.
   int strip_rows = 48;              ///< Rows of A that are packed at once: whole tiles and vectors.
-  void (*dequantize)(const WeightLine&) = nullptr;  ///< Only f16 and bf16 have it.
+  void (*dequantize)(const WeightLine&) = nullptr;  ///< Only f16 and bf16 have it, and the next.
+  /// D = A * B, or with a C, D += A * B. A has this type, and B is a line for each column. Both are
+  /// contiguous along k, and k and the groups are multiples of kWeightUnit. Lines start on a byte.
+  void (*multiply_weights)(const Block&, const WeightLine*) = nullptr;
 };
 
 struct RoutinesByType {

@@ -299,6 +299,32 @@ TEST_P(FusedTypes, IntegerWeightsThatAreConvertedFirst) {
 
 WAVEMM_INSTANTIATE_MANY_KERNELS(FusedTypes);
 
+class FusedOnCpus : public OnBackend {};
+
+TEST_P(FusedOnCpus, IntegerWeightsWithFewRows) {
+  Cases cases;
+  for (std::int64_t rows = 1; rows <= 9; ++rows) {
+    for (const Type type : {Type::i4, Type::i8, Type::u8}) {
+      // A group of 96 lies across the end of a chain of additions.
+      const std::int64_t turn = std::ssize(cases) + rows;
+      const Steps steps{.b_scales = ScaleBlock{1, std::array{32, 96, 0}[turn % 3]},
+                        .zeros = turn % 4 < 2};
+      const Shape shape{rows, 33 + rows, rows % 4 == 1 ? 4320 : 192, 1 + rows % 2};
+      for (const Family family : {Family::bf16_to_f32, Family::f16_to_f32}) {
+        cases.push_back(make_case(family, shape, {weights_of(type), with(steps)}));
+      }
+    }
+  }
+  const Steps gated{.activation = WAVEMM_SILU, .gated = true, .b_scales = ScaleBlock{1, 64}};
+  cases.push_back(make_case(Family::bf16, {2, 70, 128}, {weights_of(Type::i4), with(gated)}));
+  // Every other column starts within a byte.
+  cases.push_back(cases.front());
+  cases.back().b.line_gap = 1;
+  expect_right(cases, kOnce);
+}
+
+WAVEMM_INSTANTIATE(FusedOnCpus, kCpu);
+
 class FusedOnCards : public OnBackend {};
 
 TEST_P(FusedOnCards, ManyRoundsOfTiles) {

@@ -34,6 +34,10 @@ struct Avx512 : Registers<64> {
         _mm_shuffle_epi8(reinterpret_cast<__m128i>(table), reinterpret_cast<__m128i>(codes)));
   }
 
+  static Floats look_up(Floats table, Words codes) {
+    return _mm512_maskz_permutexvar_ps(first(16), reinterpret_cast<__m512i>(codes), table);
+  }
+
   static __mmask16 first(Index count) { return static_cast<__mmask16>((1U << count) - 1); }
 
   static Floats load_part(const float* from, Index count) {

@@ -6,7 +6,7 @@
 #include "cpu/isa/epilogue.hpp"
 #include "cpu/isa/groups.hpp"
 #include "cpu/isa/micro_kernel.hpp"
-#include "cpu/isa/weights.hpp"
+#include "cpu/isa/weight_dots.hpp"
 
 namespace wavemm::cpu {
 
@@ -34,8 +34,10 @@ consteval Routines plain_routines() {
       packed_routines<Isa, typename Simd<Isa, Element>::Sum, Plain<Isa, Element>{}>();
   routines.multiply_rows = MicroKernel<Isa, Element>::multiply_rows;
   routines.multiply_columns = DotKernel<Isa, Element>::multiply_columns;
-  if constexpr (std::is_enum_v<Element>)
+  if constexpr (std::is_enum_v<Element>) {
     routines.dequantize = Dequantizer<Isa, Element>::dequantize;
+    routines.multiply_weights = WeightDots<Isa, Element>::multiply;
+  }
   return routines;
 }
 

@@ -12,6 +12,7 @@
 //   store_part(to, v, count)
 //   extend(bits)                 8-bit or 16-bit lanes to 32 bits
 //   look_up(table, codes)        the bytes that codes under 16 choose
+//                                With 16 lanes, also the floats that their low four bits choose
 //   from_f16(bits), to_f16(v)    rounding to nearest even
 // For DotRoutines they add:
 //   add_bf16_pairs(a, b, c)      c plus the products of each word's two bf16 halves
@@ -186,6 +187,10 @@ struct Simd {
     }
   }
 
+  struct Alternate {
+    static constexpr int source(int half, int lane) { return 2 * lane + half; }
+  };
+
   /// A pattern makes two vectors of two. It says which of their lanes lands in `lane` of each half.
   template <class Pattern, int Half>
   WAVEMM_INLINE static Vec shuffle(Vec a, Vec b) {
@@ -244,9 +249,6 @@ struct Simd {
     static constexpr int source(int half, int lane) {
       return ((lane & Width) != 0 ? kLanes + lane - Width : lane) + half * Width;
     }
-  };
-  struct Alternate {
-    static constexpr int source(int half, int lane) { return 2 * lane + half; }
   };
 
   template <class Pattern, int Half, int... Lane>

@@ -17,17 +17,23 @@ class Dequantizer {
     }
   }
 
- private:
-  using Numbers = Simd<Isa, Number>;
-  using Words = Isa::Words;
-  static constexpr int kLanes = Numbers::kLanes;
-
   WAVEMM_INLINE Dequantizer(const WeightLine& line, Index group)
       : line_(line), scale_(Numbers::load_part(line.scales + group * line.scale_stride, 1)[0]) {
     if (line.zeros == nullptr) return;
     const Index bit = (line.first_zero + group * line.zero_stride) * line.bits;
     zero_ = ((line.zeros[bit >> 3] >> (bit & 7) & ((1U << line.bits) - 1)) ^ line.sign) - line.sign;
   }
+
+  /// Rounded to Number, and widened again.
+  [[nodiscard]] WAVEMM_INLINE Isa::Floats numbers_of(Isa::Words codes) const {
+    if constexpr (std::is_same_v<Number, F16>) return Isa::from_f16(Isa::to_f16(unrounded(codes)));
+    return reinterpret_cast<Isa::Floats>(in_high_half(codes) & 0xffff0000);
+  }
+
+ private:
+  using Numbers = Simd<Isa, Number>;
+  using Words = Isa::Words;
+  static constexpr int kLanes = Numbers::kLanes;
 
   WAVEMM_INLINE void convert(Index first, Index count, std::uint16_t* numbers) const {
     Index i = 0;
@@ -50,15 +56,20 @@ class Dequantizer {
     }
   }
 
+  [[nodiscard]] WAVEMM_INLINE Isa::Floats unrounded(Words codes) const {
+    return Numbers::to_floats((codes ^ line_.sign) - (line_.sign + zero_)) * scale_;
+  }
+
+  [[nodiscard]] WAVEMM_INLINE Words in_high_half(Words codes) const {
+    if constexpr (std::is_same_v<Number, F16>)
+      return Isa::extend(Isa::to_f16(unrounded(codes))) << 16;
+    // A NaN here has no low bits, so it needs no care of its own.
+    const auto bits = reinterpret_cast<Words>(unrounded(codes));
+    return bits + 0x7fff + (bits >> 16 & 1);
+  }
+
   /// The bits of two numbers in each word.
   [[nodiscard]] WAVEMM_INLINE Words pair_of(Words low_codes, Words high_codes) const {
-    const auto in_high_half = [&](Words codes) {
-      const auto value = Numbers::to_floats((codes ^ line_.sign) - (line_.sign + zero_)) * scale_;
-      if constexpr (std::is_same_v<Number, F16>) return Isa::extend(Isa::to_f16(value)) << 16;
-      // A NaN here has no low bits, so it needs no care of its own.
-      const auto bits = reinterpret_cast<Words>(value);
-      return bits + 0x7fff + (bits >> 16 & 1);
-    };
     return in_high_half(low_codes) >> 16 | (in_high_half(high_codes) & 0xffff0000);
   }
 
@@ -89,9 +100,7 @@ class Dequantizer {
     }
   }
 
-  struct Alternate {
-    static constexpr int source(int half, int lane) { return 2 * lane + half; }
-  };
+  using Alternate = Numbers::Alternate;
   struct Interleave {
     static constexpr int source(int half, int lane) { return lane % 2 * 16 + half * 8 + lane / 2; }
   };
