@@ -40,6 +40,7 @@ class MicroKernel {
     const Index a_share = streams_a && !is_narrow(block.n) ? block.k / panels + 1 : 0;
     // A shallow tile ends before its own part of D could arrive.
     const Index d_ahead = block.k < kShallow ? 2 * kPanelCols : 0;
+    const bool reads_c_apart = block.c.data != nullptr && block.c.data != block.d.data;
     for (Index row = 0, rows = 0; row < block.m; row += rows) {
       rows = next_size(block.m - row, step);
       if constexpr (kBytes) find_starts(block, row, rows);
@@ -48,6 +49,7 @@ class MicroKernel {
         const Index cols = In::min(block.n - col, kPanelCols);
         if (block.prefetches) {
           prefetch(block.d, row, col + d_ahead, rows, cols);
+          if (reads_c_apart) prefetch(block.c, row, col + d_ahead, rows, cols);
           prefetch(block.a, row + rows, panel * a_share, step, a_share);
         }
         const Stored* b = In::at(block.b, 0, 0) + panel * block.b_panel_stride;
