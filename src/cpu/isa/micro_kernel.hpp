@@ -38,8 +38,11 @@ class MicroKernel {
     // A narrow tile asks for the next rows of A itself.
     const bool streams_a = block.prefetches && block.a.col_stride == 1;
     const Index a_share = streams_a && !is_narrow(block.n) ? block.k / panels + 1 : 0;
-    // A shallow tile ends before its own part of D could arrive.
-    const Index d_ahead = block.k < kShallow ? 2 * kPanelCols : 0;
+    // A brief tile ends before its own part of D could arrive, and a brief row of them before the
+    // next rows of A.
+    const bool is_brief = block.k * vectors_for(block.n) < kBriefSteps;
+    const Index rows_ahead = is_brief ? 3 * step : 0;
+    const Index d_ahead = block.k < kShallow && !is_brief ? 2 * kPanelCols : 0;
     const bool reads_c_apart = block.c.data != nullptr && block.c.data != block.d.data;
     for (Index row = 0, rows = 0; row < block.m; row += rows) {
       rows = next_size(block.m - row, step);
@@ -48,14 +51,15 @@ class MicroKernel {
         const Index col = panel * kPanelCols;
         const Index cols = In::min(block.n - col, kPanelCols);
         if (block.prefetches) {
-          prefetch(block.d, row, col + d_ahead, rows, cols);
-          if (reads_c_apart) prefetch(block.c, row, col + d_ahead, rows, cols);
-          prefetch(block.a, row + rows, panel * a_share, step, a_share);
+          prefetch(block.d, row + rows_ahead, col + d_ahead, rows, cols);
+          if (reads_c_apart) prefetch(block.c, row + rows_ahead, col + d_ahead, rows, cols);
+          prefetch(block.a, row + rows + rows_ahead, panel * a_share, step, a_share);
         }
         const Stored* b = In::at(block.b, 0, 0) + panel * block.b_panel_stride;
         const RowRange one{static_cast<int>(row)};
         if (is_narrow(cols)) {
-          tiles_of_kind(kNarrow, cols)[rows - 1](block, b, one, col, cols, streams_a ? rows : 0);
+          tiles_of_kind(kNarrow, cols)[rows - 1](block, b, one, col, cols,
+                                                 streams_a ? rows + rows_ahead : 0);
         } else {
           tiles_for(cols)[rows - 1](block, b, one, col, cols, ahead);
         }
@@ -112,7 +116,7 @@ class MicroKernel {
   }
 
   static constexpr Index kStepsAhead = 8;
-  static constexpr Index kShallow = 32;
+  static constexpr Index kShallow = 32, kBriefSteps = 256;
   static constexpr int kRagged = 1, kNarrow = 2;
 
   /// Computes the tile at (rows.first, col), and if it has the full height, those below it down to
