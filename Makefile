@@ -28,12 +28,12 @@ test: test-setup
 
 test-full: test test-slow test-peers test-frameworks test-packages test-no-toolkit $(VARIANTS)
 
-# These run one at a time, for each may need most of the memory.
+# These run one at a time, for each may need most of the memory. Huge pages spare them minutes of faults.
 LARGE = 'Slow(Sizes|Offsets|Scratch|GpuProcesses|Cpu|Scalapack)[.]|Slow.*/(cuda|hip)$$'
 test-slow: test-setup
 	scripts/setup.sh blas-testers
 	$(call build,release)
-	$(call ctest,slow,1) --tests-regex $(LARGE)
+	GLIBC_TUNABLES=glibc.malloc.hugetlb=1 $(call ctest,slow,1) --tests-regex $(LARGE)
 	$(call ctest,slow) --exclude-regex $(LARGE)
 
 # Adds the bench's drivers whose libraries are a large download. conda-forge's oneDNN needs its libstdc++.

@@ -113,7 +113,8 @@ TEST(Input, ABadFileIsRefused) {
 }
 
 TEST(Input, TheShippedFilesAreUnderstood) {
-  for (const char* file : {"/suites/cpu.yaml", "/suites/gpu.yaml", "/bench/demo.yaml"}) {
+  for (const char* file :
+       {"/suites/cpu.yaml", "/suites/cpu-untuned.yaml", "/suites/gpu.yaml", "/bench/demo.yaml"}) {
     for (const Case& test : read_yaml(WAVEMM_SOURCE_DIR + std::string(file), {}).cases) {
       EXPECT_EQ(test.fault, "");
       EXPECT_NE(test.family(), "") << test.name;

@@ -111,10 +111,17 @@ std::size_t Operand::fingerprint() const {
 }
 
 testing::AssertionResult Operand::unchanged() const {
-  std::vector<std::byte> now(image_.size());
-  stream_.download(now.data(), memory_.get(), now.size());
-  if (std::memcmp(now.data(), image_.data(), now.size()) == 0) return testing::AssertionSuccess();
-  return stray_write(std::ranges::mismatch(now, image_).in1 - now.begin());
+  constexpr std::size_t kPiece = std::size_t{64} << 20;  // An image may take gigabytes.
+  std::vector<std::byte> now;
+  for (std::size_t first = 0; first < image_.size(); first += now.size()) {
+    now.resize(std::min(kPiece, image_.size() - first));
+    stream_.download(now.data(), memory_.get() + first, now.size());
+    const std::byte* was = image_.data() + first;
+    if (std::memcmp(now.data(), was, now.size()) != 0) {
+      return stray_write(std::mismatch(now.begin(), now.end(), was).second - image_.data());
+    }
+  }
+  return testing::AssertionSuccess();
 }
 
 testing::AssertionResult Operand::only_elements_were_written() {
