@@ -22,10 +22,20 @@ struct Avx512 : Registers<64> {
     asm("vdpbf16ps %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
     return c;
   }
+  static Floats add_bf16_pairs(StoredWord a, Words b, Floats c) {
+    asm("vdpbf16ps (%1,%2,4)%{1to16%}, %3, %0" : "+v"(c) : "r"(a.base), "r"(a.index), "v"(b));
+    return c;
+  }
   static constexpr bool kQuadsMixSigns = true;
   template <bool kSignedA>
   static Words add_quads(Words a, Words b, Words c) {
     asm("vpdpbusd %2, %1, %0" : "+v"(c) : "v"(kSignedA ? b : a), "v"(kSignedA ? a : b));
+    return c;
+  }
+  template <bool kSignedA>
+    requires kSignedA
+  static Words add_quads(StoredWord a, Words b, Words c) {
+    asm("vpdpbusd (%1,%2,4)%{1to16%}, %3, %0" : "+v"(c) : "r"(a.base), "r"(a.index), "v"(b));
     return c;
   }
 

@@ -10,7 +10,10 @@ template <class Isa, class Format>
 class Finisher {
  public:
   static void finish(const Epilogue& epilogue, Format format) {
-    const Epilogue e = epilogue;  // A copy, which stores to D cannot alias.
+    Epilogue e = epilogue;  // A copy, which stores to D cannot alias.
+    // Gathering sums from scratch costs less than scattering them over far rows of D.
+    if (kParts == 1 && e.d.row_stride == 1 && e.d.col_stride != 1 && e.m >= Sums::kLanes)
+      transpose(e);
     const Vec alpha = Sums::scalar(e.alpha);
     const Vec beta = Sums::scalar(e.beta);
     for (Index row = 0; row < e.m; ++row) {
@@ -33,6 +36,16 @@ class Finisher {
   using Vec = Sums::Vec;
   static constexpr int kParts = Format::kParts;
 
+  WAVEMM_INLINE static void transpose(Epilogue& e) {
+    const auto turned = [](const Matrix& x) { return Matrix{x.data, x.col_stride, x.row_stride}; };
+    const Index m = e.m;
+    e.m = e.n;
+    e.n = m;
+    e.sums = turned(e.sums);
+    e.c = turned(e.c);
+    e.d = turned(e.d);
+  }
+
   WAVEMM_INLINE static Index offset(const Matrix& matrix, Index row, Index col) {
     return row * matrix.row_stride + col * matrix.col_stride;
   }
@@ -50,7 +63,8 @@ class Finisher {
     const auto* sums = static_cast<const Lanes::Sum*>(e.sums.data);
     typename Lanes::Vec value{};
     for (Index part = 0; part < e.parts; ++part) {
-      value += Lanes::gather(sums + kParts * (first + part * e.part_stride), kParts * count);
+      value += Lanes::gather(sums + kParts * (first + part * e.part_stride), kParts * count,
+                             kParts == 1 ? e.sums.col_stride : 1);
     }
     return value;
   }

@@ -28,7 +28,8 @@ struct ByteDot {
   static bool flips_b(const Factors& factors) {
     return (factors.signed_a != factors.signed_b) != Isa::kQuadsMixSigns;
   }
-  WAVEMM_INLINE static Isa::Words add(Isa::Words a, Isa::Words b, Isa::Words sums) {
+  WAVEMM_INLINE static auto add(auto a, Isa::Words b, Isa::Words sums)
+      -> decltype(Isa::template add_quads<kSignedA>(a, b, sums)) {
     return Isa::template add_quads<kSignedA>(a, b, sums);
   }
 };
@@ -39,7 +40,8 @@ struct Bf16Dot {
   static constexpr int kGroup = 2, kDepthUnit = 1;
 
   static bool flips_b(const Factors& /*factors*/) { return false; }
-  WAVEMM_INLINE static Isa::Floats add(Isa::Words a, Isa::Words b, Isa::Floats sums) {
+  WAVEMM_INLINE static auto add(auto a, Isa::Words b, Isa::Floats sums)
+      -> decltype(Isa::add_bf16_pairs(a, b, sums)) {
     return Isa::add_bf16_pairs(a, b, sums);
   }
 };

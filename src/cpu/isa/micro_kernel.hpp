@@ -153,13 +153,18 @@ class MicroKernel {
     }
   }
 
-  WAVEMM_INLINE static Vec multiply_add(const Sum* a, Vec b, Vec sums) {
-    if constexpr (kGrouped) {
+  /// An element of A that meets one vector alone is best left for the instruction to load.
+  template <bool Alone>
+  WAVEMM_INLINE static Vec multiply_add(const Sum* a, Index index, Vec b, Vec sums) {
+    if constexpr (Alone &&
+                  requires { Dot::add(StoredWord{a, index}, typename Words::Vec{}, sums); }) {
+      return Dot::add(StoredWord{a, index}, reinterpret_cast<Words::Vec>(b), sums);
+    } else if constexpr (kGrouped) {
       std::uint32_t group;
-      __builtin_memcpy(&group, static_cast<const void*>(a), sizeof(group));
+      __builtin_memcpy(&group, static_cast<const void*>(a + index), sizeof(group));
       return Dot::add(Words::broadcast(group), reinterpret_cast<Words::Vec>(b), sums);
     } else {
-      return Isa::fma(Sums::broadcast(*a), b, sums);
+      return Isa::fma(Sums::broadcast(a[index]), b, sums);
     }
   }
 
@@ -213,7 +218,7 @@ class MicroKernel {
     }
     WAVEMM_UNROLL for (int i = 0; i < Rows; ++i) {
       WAVEMM_UNROLL for (int j = 0; j < Vectors; ++j) {
-        sums[i][j] = multiply_add(walk.a + i * walk.a_row, b_row[j], sums[i][j]);
+        sums[i][j] = multiply_add<Vectors == 1>(walk.a, i * walk.a_row, b_row[j], sums[i][j]);
       }
     }
     walk.a += walk.a_step;

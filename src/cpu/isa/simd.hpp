@@ -17,8 +17,8 @@
 // For DotRoutines they add:
 //   add_bf16_pairs(a, b, c)      c plus the products of each word's two bf16 halves
 //   add_quads<kSignedA>(a, b, c) c plus the products of each word's four bytes. Those of b are
-//   signed
-//                                as a's are, or if kQuadsMixSigns, the other way
+//                                signed as a's are, or if kQuadsMixSigns, the other way
+// Where the instruction can broadcast from memory, those two also take a StoredWord for a.
 #pragma once
 
 #include <cstdint>
@@ -51,6 +51,13 @@ struct Registers {
   using Words = Vector<std::uint32_t, Bytes / 4>;
   using Halves = Vector<std::uint16_t, Bytes / 4>;  ///< One for each of the floats.
   using Octets = Vector<std::uint8_t, Bytes / 4>;
+};
+
+/// A word that is still in memory, and does not change. In two parts, since GCC would add them up
+/// anew for each use in assembly.
+struct StoredWord {
+  const void* base;
+  Index index;
 };
 
 enum class F16 : std::uint16_t {};
