@@ -113,7 +113,7 @@ TEST_P(Plans, TinyIsExactWithAnyStrides) {
       spec.d = static_cast<Order>(form / 9 % 3);
       spec.input = spec.output = form < 27 ? Element::f32 : Element::f64;
       spec.batches = 1 + form % 5 / 4;
-      spec.alpha = 1 + form % 4 / 2;
+      spec.alpha = form % 4 < 2 ? 1 : 2;
       spec.beta = form % 2 * -3;
       ASSERT_NO_FATAL_FAILURE(expect_exact(machine(), spec, {{.kernel = Kernel::tiny}}));
     }
